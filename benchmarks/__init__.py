@@ -1,0 +1,1 @@
+"""Benchmarks against the peers. Run them with `python -m benchmarks`."""

@@ -1,0 +1,55 @@
+"""The public names. `__init__.py` imports each on first use, from the module named here."""
+
+from . import vctrs as vctrs
+from .errors import DamageError as DamageError
+from .errors import DamageWarning as DamageWarning
+from .errors import IncompatibleSizeError as IncompatibleSizeError
+from .errors import IncompatibleTypeError as IncompatibleTypeError
+from .errors import InputError as InputError
+from .errors import LogdirNotFoundError as LogdirNotFoundError
+from .errors import LossyCastError as LossyCastError
+from .errors import MissingExtraError as MissingExtraError
+from .errors import ResumeWarning as ResumeWarning
+from .errors import SelectionError as SelectionError
+from .errors import TfeventsError as TfeventsError
+from .errors import TfeventsWarning as TfeventsWarning
+from .errors import WriteError as WriteError
+from .reading.events import collect_events as collect_events
+from .reading.events import events_logdir as events_logdir
+from .reading.hparams import read_experiment as read_experiment
+from .reading.hparams import read_hparams as read_hparams
+from .reading.hparams import read_sessions as read_sessions
+from .reading.scalars import read_scalars as read_scalars
+from .records import Damage as Damage
+from .records import Event as Event
+from .records import Experiment as Experiment
+from .records import HParamInfo as HParamInfo
+from .records import Interval as Interval
+from .records import MetricInfo as MetricInfo
+from .records import MetricName as MetricName
+from .records import SessionEndInfo as SessionEndInfo
+from .records import SessionStartInfo as SessionStartInfo
+from .records import SummaryMetadata as SummaryMetadata
+from .records import SummaryValue as SummaryValue
+from .summaries.content import value as value
+from .summaries.hparams import hparams_hparam as hparams_hparam
+from .summaries.hparams import hparams_metric as hparams_metric
+from .summaries.hparams import summary_hparams as summary_hparams
+from .summaries.hparams import summary_hparams_config as summary_hparams_config
+from .summaries.metadata import summary_metadata as summary_metadata
+from .summaries.scalar import summary_scalar as summary_scalar
+from .summaries.text import summary_text as summary_text
+from .writing.context import get_default_logdir as get_default_logdir
+from .writing.context import local_logdir as local_logdir
+from .writing.context import set_default_logdir as set_default_logdir
+from .writing.context import with_logdir as with_logdir
+from .writing.functions import get_global_step as get_global_step
+from .writing.functions import log_event as log_event
+from .writing.functions import log_hparams as log_hparams
+from .writing.functions import log_hparams_config as log_hparams_config
+from .writing.functions import log_series as log_series
+from .writing.functions import set_global_step as set_global_step
+from .writing.leaves import as_event as as_event
+from .writing.logdir import Logdir as Logdir
+
+__version__: str

@@ -1,0 +1,104 @@
+"""Every error and warning of the package, under one base each."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+import warnings
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tfevents_py.records import Damage
+
+
+class TfeventsError(Exception):
+    """Base of every error that this package raises."""
+
+
+class InputError(TfeventsError, ValueError):
+    """An argument can't be used as given."""
+
+
+class IncompatibleTypeError(InputError, TypeError):
+    """A value has a type that never converts to the one needed."""
+
+
+class IncompatibleSizeError(InputError):
+    """Vectors that belong together differ in size."""
+
+
+class LossyCastError(InputError):
+    """A cast would change a value. `positions` counts from 0 within `arg`."""
+
+    def __init__(self, message: str, arg: str = "", positions: tuple[int, ...] = ()) -> None:
+        super().__init__(message)
+        self.arg, self.positions = arg, positions
+
+
+class SelectionError(InputError, LookupError):
+    """A selection of runs, tags or hparams matches nothing."""
+
+
+class LogdirNotFoundError(TfeventsError, FileNotFoundError):
+    """There is nothing to read at a path."""
+
+
+class WriteError(TfeventsError, OSError):
+    """The system refused a write. `filename` and `errno` say where and why."""
+
+
+class DamageError(TfeventsError, ValueError):
+    """A log holds bytes that can't be read. `damage` lists the stretches, where known."""
+
+    def __init__(self, message: str, damage: tuple[Damage, ...] = ()) -> None:
+        super().__init__(message)
+        self.damage = damage
+
+
+class MissingExtraError(TfeventsError, ImportError):
+    """A feature needs a library that comes with an optional extra."""
+
+
+class TfeventsWarning(UserWarning):
+    """Base of every warning that this package gives."""
+
+
+class DamageWarning(TfeventsWarning):
+    """Part of a file was skipped. `damage` lists the stretches."""
+
+    def __init__(self, message: str, damage: tuple[Damage, ...] = ()) -> None:
+        super().__init__(message)
+        self.damage = damage
+
+
+class ResumeWarning(TfeventsWarning):
+    """Points that a restart superseded were left out."""
+
+
+def warn(warning: str | TfeventsWarning) -> None:
+    """Give a warning that points at the user's line, however deep the call is."""
+    package = os.path.dirname(__file__) + os.sep
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, TfeventsWarning, stacklevel=level)
+
+
+def check_choice(given: object, choices: tuple[str, ...], arg: str) -> str:
+    """Return `given` if it is one of `choices`."""
+    if not isinstance(given, str) or given not in choices:
+        raise InputError(f"`{arg}` must be one of {', '.join(map(repr, choices))}, not {given!r}.")
+    return given
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional library, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"This needs {module.partition('.')[0]}, which comes with the `{extra}` extra. "
+            f"Install it with: pip install 'tfevents-py[{extra}]'"
+        ) from error

@@ -1,0 +1,147 @@
+"""Decode verified records into columns: by their shape where they have one, else by protobuf."""
+
+from __future__ import annotations
+
+import math
+
+import attrs
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from tfevents_py.format.bulk.labels import Labels
+from tfevents_py.format.bulk.octets import (
+    STEP_KEY,
+    SUMMARY_KEY,
+    WALL_TIME_KEY,
+    Array,
+    at_any_byte,
+    read_varints,
+)
+from tfevents_py.format.bulk.scan import Frames
+from tfevents_py.format.bulk.shapes import MAX_BODY, Lifted, Shapes
+from tfevents_py.format.schema import EventMessage, Message
+from tfevents_py.records.events import SESSION_STATUSES
+
+_START = SESSION_STATUSES.index("start")
+_WIDTHS = np.array([32, 48, 64, 96, *(1 << power for power in range(7, MAX_BODY.bit_length()))])
+_WIDTH_FOR_LENGTH = _WIDTHS[_WIDTHS.searchsorted(np.arange(MAX_BODY + 1))]
+
+
+@attrs.define(eq=False)
+class Entries:
+    """A row for each summary value, and for each other event, in the order of the files."""
+
+    frames: Frames
+    labels: Labels
+    record: Array  # index in `frames`
+    slot: Array  # index among the event's summary values
+    label: Array  # index in `labels`
+    wall_time: Array
+    step: Array
+    value: Array  # NaN where there is no number
+
+    def __len__(self) -> int:
+        return len(self.record)
+
+    @property
+    def file(self) -> Array:
+        return self.frames.file.take(self.record)
+
+    def take(self, rows: Array | slice) -> Entries:
+        """Return some of the rows."""
+        columns = self.record, self.slot, self.label, self.wall_time, self.step, self.value
+        return Entries(self.frames, self.labels, *(column[rows] for column in columns))
+
+    def message(self, row: int) -> Message:
+        """Return the event that a row comes from."""
+        return EventMessage.FromString(self.frames.payload(self.record[row]))
+
+
+def parse_event(frames: Frames, record: int) -> Message | None:
+    """Return a record's event, or report that it holds none."""
+    try:
+        return EventMessage.FromString(frames.payload(record))
+    except (DecodeError, UnicodeDecodeError):
+        frames.reject(record, "the checksums hold, but the record is no event")
+        return None
+
+
+class Decoder:
+    """Decodes window after window, remembering the labels and shapes that it has met."""
+
+    def __init__(self) -> None:
+        self.labels = Labels()
+        self._shapes: dict[int, Shapes] = {}
+
+    def decode(self, frames: Frames) -> Entries:
+        """Return the entries of a window."""
+        count = len(frames.begin)
+        wall_time, step, body, usual = _read_stamps(frames)
+        parts = self._lift(frames, body, usual)
+        done = np.zeros(count, bool)
+        for part in parts:
+            done[part.record] = True
+        if not done.all():
+            parts.append(self._parse(frames, np.flatnonzero(~done), wall_time, step, done))
+
+        if sum(len(part.record) for part in parts) == count and done.all():
+            record, firsts = np.arange(count), None
+        else:
+            counts = np.bincount(np.concatenate([part.record for part in parts]), minlength=count)
+            record, firsts = np.arange(count).repeat(counts), counts.cumsum() - counts
+            wall_time, step = wall_time.take(record), step.take(record)
+        slot, label = np.zeros(len(record), np.int32), np.empty(len(record), np.int64)
+        value = np.empty(len(record))
+        for part in parts:
+            rows = part.record
+            if firsts is not None:
+                rows = firsts.take(rows) + part.slot
+                slot[rows] = part.slot
+            label[rows], value[rows] = part.label, part.value
+        return Entries(frames, self.labels, record, slot, label, wall_time, step, value)
+
+    def _lift(self, frames: Frames, body: Array, usual: Array) -> list[Lifted]:
+        length = frames.end - body
+        usual &= (length > 0) & (length <= MAX_BODY)
+        widths = _WIDTH_FOR_LENGTH.take(length, mode="clip") * usual
+        parts: list[Lifted] = []
+        for width in _WIDTHS[widths.max(initial=0) >= _WIDTHS].tolist():
+            if len(records := np.flatnonzero(widths == width)):
+                if width not in self._shapes:
+                    self._shapes[width] = Shapes(width, self.labels)
+                shapes = self._shapes[width]
+                parts += shapes.lift(frames.buffer, records, body[records], length[records])
+        return parts
+
+    def _parse(
+        self, frames: Frames, records: Array, wall_time: Array, step: Array, done: Array
+    ) -> Lifted:
+        """Decode records one by one, filling in their `wall_time`, `step` and `done`."""
+        rows: list[tuple[int, int, int, float]] = []
+        labels = self.labels
+        for record in records.tolist():
+            if (event := parse_event(frames, record)) is None:
+                continue
+            wall_time[record], step[record], done[record] = event.wall_time, event.step, True
+            what = event.WhichOneof("what") or ""
+            if what == "summary" and (values := event.summary.value):
+                for slot, value in enumerate(values):
+                    rows.append((record, slot, *labels.describe(value)))
+            else:
+                if what == "session_log" and event.session_log.status == _START:
+                    what = "start"
+                rows.append((record, 0, labels.number(None, "", what), math.nan))
+        table = np.array(rows, "i8,i8,i8,f8")
+        return Lifted(table["f0"], table["f1"], table["f2"], table["f3"])
+
+
+def _read_stamps(frames: Frames) -> tuple[Array, Array, Array, Array]:
+    """Read each record as a time, perhaps a step, and a summary. Say where that holds."""
+    layout = np.dtype("u1,<f8,u1,<u8")
+    heads = at_any_byte(frames.buffer, f"V{layout.itemsize}")[frames.begin].view(layout)
+    step, width = read_varints(np.ascontiguousarray(heads["f3"]))
+    has_step = heads["f2"] == STEP_KEY
+    body = frames.begin + (9 + (width + 1) * has_step)
+    usual = (heads["f0"] == WALL_TIME_KEY) & ((width > 0) | ~has_step)
+    usual &= np.frombuffer(frames.buffer, np.uint8).take(body) == SUMMARY_KEY
+    return heads["f1"].astype(np.float64), step * has_step, body, usual

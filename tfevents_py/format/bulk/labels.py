@@ -1,0 +1,82 @@
+"""What kind of thing a summary value is, and its number if it is one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tfevents_py.format.bulk.octets import Array
+from tfevents_py.format.messages import simple_number, tag_of
+from tfevents_py.format.schema import Message
+from tfevents_py.format.tensors import tensor_number
+
+_PLUGIN_OF_FORM = {
+    "simple_value": "scalars",
+    "image": "images",
+    "histo": "histograms",
+    "audio": "audio",
+}
+
+
+class Label(NamedTuple):
+    """What many entries have in common.
+
+    For a summary value, `form` is the field that holds it, with "number" for a tensor of one
+    real number and "" for none. For any other event `tag` is None, and `form` is the event's
+    field, with "start" for a restart marker.
+    """
+
+    tag: str | None
+    plugin: str
+    form: str
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.form == "simple_value" or (self.form == "number" and self.plugin == "scalars")
+
+    @property
+    def kind(self) -> str:
+        """The plugin that shows the value: the old forms need no metadata to say so."""
+        return _PLUGIN_OF_FORM.get(self.form, self.plugin)
+
+
+class Labels(list[Label]):
+    """The labels met so far. Entries refer to them by position."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._positions: dict[tuple[str | None, str, str], int] = {}
+
+    def number(self, tag: str | None, plugin: str, form: str) -> int:
+        """Return a label's position, adding it if it is new."""
+        position = self._positions.setdefault((tag, plugin, form), len(self))
+        if position == len(self):
+            self.append(Label(tag, plugin, form))
+        return position
+
+    def describe(self, value: Message) -> tuple[int, float]:
+        """Return a summary value's label, and its number or NaN."""
+        form, number = value.WhichOneof("form") or "", None
+        if form == "simple_value":
+            number = simple_number(value)
+        elif form == "tensor" and (number := tensor_number(value.tensor)) is not None:
+            form = "number"
+        label = self.number(tag_of(value), value.metadata.plugin_data.plugin_name, form)
+        return label, math.nan if number is None else number
+
+
+class PerLabel:
+    """Applies a function to a column of labels, calling it once for each label."""
+
+    def __init__(self, function: Callable[[Label], object], dtype: type = bool) -> None:
+        self._function = function
+        self._results: Array = np.empty(0, dtype)
+
+    def __call__(self, labels: Labels, column: Array) -> Array:
+        if new := labels[len(self._results) :]:
+            results = np.array(list(map(self._function, new)), self._results.dtype)
+            self._results = np.concatenate([self._results, results])
+        return self._results.take(column)

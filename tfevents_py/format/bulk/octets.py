@@ -1,0 +1,63 @@
+"""Treat a buffer of bytes as arrays: unaligned views, varints and checksums."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from crc32c import crc32c
+from numpy.typing import NDArray
+
+from tfevents_py.format.framing import mask
+
+Array: TypeAlias = NDArray[Any]
+
+# The first byte of each of an event's fields: its number and wire type.
+WALL_TIME_KEY, STEP_KEY, SUMMARY_KEY = 0x09, 0x10, 0x2A
+
+
+def at_any_byte(buffer: Any, dtype: str) -> Array:
+    """Return a view whose item `i` is the value that starts at byte `i`."""
+    count = max(len(buffer) - np.dtype(dtype).itemsize + 1, 0)
+    return np.ndarray(count, dtype, buffer, strides=(1,))
+
+
+def spans(starts: Array, counts: Array) -> Array:
+    """Return the ranges of these starts and lengths, end to end."""
+    offsets = starts - (counts.cumsum() - counts)
+    positions: Array = offsets.repeat(counts)
+    positions += np.arange(len(positions))
+    return positions
+
+
+def read_varints(words: Array) -> tuple[Array, Array]:
+    """Decode the varint that starts each 8-byte word. Its width is 0 if it is any longer."""
+    stops = ~words & np.uint64(0x8080808080808080)
+    keep = stops ^ (stops - np.uint64(1))
+    words = words & keep & np.uint64(0x7F7F7F7F7F7F7F7F)
+    for shift, high in ((1, 0x7F007F007F007F00), (2, 0x3FFF00003FFF0000), (4, 0x0FFFFFFF00000000)):
+        words = words & ~np.uint64(high) | (words & np.uint64(high)) >> np.uint64(shift)
+    return words.view(np.int64), (np.bitwise_count(keep) >> 3) * (stops != 0)
+
+
+@lru_cache(maxsize=4096)
+def _crc_terms(distance: int) -> Array:
+    """Return what each value of a byte, this far from the end, adds to a CRC."""
+    zeros = bytes(distance)
+    terms = np.zeros(256, np.uint32)
+    for bit in (1 << shift for shift in range(8)):
+        term = crc32c(bytes([bit]) + zeros) ^ crc32c(b"\0" + zeros)
+        terms[bit : 2 * bit] = terms[:bit] ^ np.uint32(term)
+    return terms
+
+
+def checksums(template: bytes, columns: dict[int, Array]) -> Array:
+    """Return the stored checksums of `template` with each row's bytes at its zero positions.
+
+    A CRC is linear, so each varying byte costs one table lookup.
+    """
+    crcs: Any = np.uint32(crc32c(template))
+    for position, octets in columns.items():
+        crcs = crcs ^ _crc_terms(len(template) - 1 - position).take(octets)
+    return np.asarray(mask(np.atleast_1d(crcs)))

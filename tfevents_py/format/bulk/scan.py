@@ -1,0 +1,222 @@
+"""Find the records in files and verify their checksums, a window of bytes at a time.
+
+Small files share a window. A window with nothing wrong is proved so in one pass; any other
+goes to `salvage`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
+
+import attrs
+import numpy as np
+from crc32c import crc32c
+
+from tfevents_py.format.bulk.octets import Array, at_any_byte
+from tfevents_py.format.bulk.salvage import Chains, Cursor, Piece, Salvage, header_checksums
+from tfevents_py.format.framing import (
+    FOOTER_SIZE,
+    FRAMING_SIZE,
+    HEADER_SIZE,
+    MASK_DELTA,
+    MAX_PAYLOAD,
+    record_end,
+)
+from tfevents_py.records import Damage
+
+WINDOW = 1 << 20  # stays in the processor's cache
+PADDING = 1 << 14  # lets a fixed-width read start at any record
+
+_SHORT_HEADER_CHECKSUMS = header_checksums(np.arange(1 << 16))
+# Four bytes that take the CRC register from 0 to its starting value.
+_RESTART = 0x641F6454
+
+
+class Source(Protocol):
+    """What a scan needs of a file."""
+
+    @property
+    def run(self) -> str: ...
+
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...
+
+    def read(self, offset: int, size: int) -> bytes: ...
+
+
+@attrs.define(eq=False)
+class Frames:
+    """The verified records of one window. Record `i`'s payload is `buffer[begin[i]:end[i]]`."""
+
+    buffer: bytearray
+    begin: Array
+    end: Array
+    file: Array  # each record's index in `files`
+    files: Sequence[Source]
+    pieces: list[Piece]
+    damage: list[Damage]
+
+    def payload(self, record: int) -> bytes:
+        return bytes(self.buffer[self.begin.item(record) : self.end.item(record)])
+
+    def reject(self, record: int, cause: str) -> None:
+        """Report a record whose checksums hold but whose payload makes no sense."""
+        begin, end = int(self.begin[record]), int(self.end[record])
+        piece = next(piece for piece in self.pieces if begin < piece.stop)
+        offset = piece.offset + begin - HEADER_SIZE - piece.start
+        self.damage.append(Damage(piece.path, offset, end - begin + FRAMING_SIZE, cause))
+
+
+def scan(files: Sequence[Source], cursors: Sequence[Cursor] | None = None) -> Iterator[Frames]:
+    """Yield every record of `files`, in order.
+
+    With `cursors`, the files are live: each is read from its cursor, which moves along, and an
+    unfinished last record is left for the next scan.
+    """
+    live = cursors is not None
+    pieces: list[Piece] = []
+    parts: list[bytes] = []
+    for index, file in enumerate(files):
+        cursor, size, wanted = cursors[index] if cursors else Cursor(), file.size, WINDOW
+        while cursor.offset < size:
+            wanted = min(wanted, size - cursor.offset)
+            if pieces and pieces[-1].stop + wanted > WINDOW:
+                yield _verify(files, pieces, parts, live)
+                pieces, parts = [], []
+            try:
+                part = file.read(cursor.offset, wanted)
+            except OSError as error:
+                cause = f"can't be read ({error.strerror or type(error).__name__})"
+                unread = Damage(file.path, cursor.offset, size - cursor.offset, cause)
+                yield attrs.evolve(_verify(files, [], [], live), damage=[unread])
+                break
+            if len(part) < wanted:
+                size = cursor.offset + len(part)
+            start = pieces[-1].stop if pieces else 0
+            piece = Piece(index, file.path, cursor, cursor.offset, start, start + len(part), size)
+            pieces.append(piece)
+            parts.append(part)
+            if piece.is_last:
+                break
+            yield _verify(files, pieces, parts, live)
+            pieces, parts = [], []
+            wanted = _next_window(part, cursor.offset - piece.offset)
+    if pieces:
+        yield _verify(files, pieces, parts, live)
+
+
+def _next_window(part: bytes, position: int) -> int:
+    """Return a window size that holds the record at `position`, and the header after it."""
+    end = record_end(part, position, len(part)) or position
+    return max(WINDOW, end - position + HEADER_SIZE if end - position <= MAX_PAYLOAD + 16 else 0)
+
+
+def _verify(files: Sequence[Source], pieces: list[Piece], parts: list[bytes], live: bool) -> Frames:
+    buffer = bytearray().join([*parts, bytes(PADDING)])
+    damage: list[Damage] = []
+    found = _intact_records(buffer, pieces)
+    if found is None:
+        # The quick check overwrites the framing.
+        buffer = bytearray().join([*parts, bytes(PADDING)])
+        salvage = Salvage(buffer, pieces[-1].stop if pieces else 0, live=live)
+        for piece in pieces:
+            salvage.walk(piece)
+        found, damage = salvage.records(), salvage.damage
+    starts, ends = found
+    counts = np.diff(starts.searchsorted([0, *(piece.stop for piece in pieces)]))
+    file = np.repeat(np.array([piece.file for piece in pieces], np.int64), counts)
+    return Frames(buffer, starts + HEADER_SIZE, ends - FOOTER_SIZE, file, files, pieces, damage)
+
+
+def _intact_records(buffer: bytearray, pieces: list[Piece]) -> tuple[Array, Array] | None:
+    """Return each record's start and end and move the cursors, if nothing at all is amiss."""
+    if not pieces or any(piece.cursor.lost for piece in pieces):
+        return None
+    last = pieces[-1]
+    starts, position = _follow_headers(buffer, last.stop)
+    if not len(starts):
+        return None
+    if position < last.stop and (last.is_last or position < last.start):
+        return None
+    bounds = np.append(starts, position)
+    firsts = [piece.start for piece in pieces]
+    if (bounds[bounds.searchsorted(firsts)] != firsts).any():
+        return None
+    if position < (last.start + last.stop) // 2 and not record_end(buffer, position, last.stop):
+        return None
+    if not _all_checksums_hold(buffer, starts, bounds[1:]):
+        return None
+    for piece in pieces:
+        piece.cursor.offset = piece.offset + min(piece.stop, position) - piece.start
+    return starts, bounds[1:]
+
+
+def _follow_headers(buffer: bytearray, size: int) -> tuple[Array, int]:
+    """Return the starts of the whole records that follow one another from 0, and where they end."""
+    found: list[Array | list[int]] = [np.empty(0, np.int64)]
+    position, chains = 0, None
+    while (end := record_end(buffer, position, size)) and end <= size:
+        # Long records are cheaper to hop over than to search through.
+        if chains is None and end - position < 1 << 12:
+            chains = Chains(*_short_records(buffer, position, size))
+        if chains and (chain := chains.starting_at(position, size)):
+            found.append(chains.starts[chain])
+            position = int(chains.ends[chain.stop - 1])
+        else:
+            found.append([position])
+            position = end
+    return np.concatenate(found), position
+
+
+def _short_records(buffer: bytearray, start: int, stop: int) -> tuple[Array, Array]:
+    """Spot headers by the six zero bytes that end a 16-bit length. A few may be missed."""
+    zero = np.frombuffer(buffer, np.uint8)[start : stop + 9] == 0
+    two = zero[:-1] & zero[1:]
+    likely = two[2:-4] & two[4:-2] & two[6:]
+    np.greater(likely, zero[:-7], out=likely)
+    # The byte before a length under 256 looks like a start too.
+    starts = np.flatnonzero(likely[:-1] > likely[1:]) + start
+    lengths = at_any_byte(buffer, "<u2")[starts]
+    ends = starts + lengths + FRAMING_SIZE
+    valid = _SHORT_HEADER_CHECKSUMS.take(lengths) == at_any_byte(buffer, "<u4")[starts + 8]
+    valid &= ends <= stop
+    return (starts, ends) if valid.all() else (starts[valid], ends[valid])
+
+
+def _all_checksums_hold(buffer: bytearray, starts: Array, ends: Array) -> bool:
+    """Check every payload in one hardware pass. Overwrites the framing.
+
+    Data followed by its own raw CRC leaves the register at 0. So unmask each stored checksum,
+    and turn each header into bytes that start the register again.
+    """
+    words, footers = at_any_byte(buffer, "<u4"), ends - FOOTER_SIZE
+    rotated = words[footers] - np.uint32(MASK_DELTA)
+    words[footers] = ~(rotated >> 17 | rotated << 15)
+    at_any_byte(buffer, "V12")[starts] = np.void(bytes(8) + _RESTART.to_bytes(4, "little"))
+    return crc32c(memoryview(buffer)[HEADER_SIZE : ends[-1]]) == 0xFFFFFFFF
+
+
+def first_payloads(files: Sequence[Source]) -> Iterable[bytes]:
+    """Return each file's first good payload, reading little. It is empty if there is none."""
+    payloads = dict.fromkeys(range(len(files)), b"")
+    missing, limit = list(payloads), 256
+    while missing:
+        for frames in scan([_Head(files[index], limit) for index in missing]):
+            for record in np.flatnonzero(np.diff(frames.file, prepend=-1)).tolist():
+                index = missing[frames.file[record]]
+                payloads[index] = payloads[index] or frames.payload(record)
+        missing = [index for index in missing if not payloads[index] and files[index].size > limit]
+        limit *= 16
+    return payloads.values()
+
+
+class _Head:
+    """The first bytes of a file."""
+
+    def __init__(self, file: Source, limit: int) -> None:
+        self.run, self.path, self.read = file.run, file.path, file.read
+        self.size = min(file.size, limit)

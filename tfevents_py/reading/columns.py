@@ -1,0 +1,130 @@
+"""A pandas column of records that builds each one only when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray, ExtensionDtype, take
+from pandas.api.indexers import check_array_indexer
+
+from tfevents_py.format.bulk.octets import Array
+from tfevents_py.records.base import Record
+
+_READY = -1
+
+
+class Maker(Protocol):
+    """Builds the record of a row."""
+
+    def __call__(self, row: int, /) -> Any: ...
+
+
+class RecordDtype(ExtensionDtype):
+    """The dtype of a `RecordArray`. A missing record is None."""
+
+    name = "record"
+    type = Record
+    na_value = None
+
+    @classmethod
+    def construct_array_type(cls) -> Any:
+        return RecordArray
+
+
+class RecordArray(ExtensionArray):
+    """Item `i` is `sources[i](rows[i])`, or `sources[i]` itself where the row is -1."""
+
+    def __init__(self, sources: Array, rows: Array) -> None:
+        self._sources, self._rows = sources, rows
+
+    @classmethod
+    def lazy(cls, makers: Sequence[Maker], counts: Sequence[int], missing: Array | None) -> Self:
+        """Return each maker's rows, end to end, but for those that are `missing`."""
+        sources = _objects(makers).repeat(counts)
+        rows = np.concatenate([np.arange(count, dtype=np.int32) for count in (0, *counts)])
+        if missing is not None:
+            sources[missing], rows[missing] = None, _READY
+        return cls(sources, rows)
+
+    @classmethod
+    def _from_sequence(cls, scalars: Any, *, dtype: Any = None, copy: bool = False) -> Self:
+        items = [_item(x) for x in scalars]
+        return cls(_objects(items), np.full(len(items), _READY, np.int32))
+
+    @classmethod
+    def _from_factorized(cls, values: Any, original: Any) -> Self:
+        return cls._from_sequence(values)
+
+    @classmethod
+    def _concat_same_type(cls, to_concat: Sequence[Self]) -> Self:
+        sources = np.concatenate([array._sources for array in to_concat])
+        return cls(sources, np.concatenate([array._rows for array in to_concat]))
+
+    @property
+    def dtype(self) -> RecordDtype:
+        return RecordDtype()
+
+    @property
+    def nbytes(self) -> int:
+        return self._sources.nbytes + self._rows.nbytes
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, int | np.integer):
+            source, row = self._sources[key], self._rows[key]
+            return source if row == _READY else source(row)
+        key = check_array_indexer(self, key)
+        return type(self)(self._sources[key], self._rows[key])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        single = isinstance(key, int | np.integer)
+        several = not single and isinstance(value, list | np.ndarray | RecordArray | pd.Series)
+        new = self._from_sequence(value if several else [value])
+        key = key if single else check_array_indexer(self, key)
+        self._sources[key], self._rows[key] = new._sources[0] if single else new._sources, _READY
+
+    def __iter__(self) -> Iterator[Any]:
+        for source, row in zip(self._sources, self._rows.tolist(), strict=True):
+            yield source if row == _READY else source(row)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        return _objects(list(self)).astype(dtype or object, copy=False)
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, pd.Series | pd.Index | pd.DataFrame):
+            return NotImplemented
+        others = (
+            other if isinstance(other, RecordArray | list | np.ndarray) else [other] * len(self)
+        )
+        return np.array([a is not None and a == b for a, b in zip(self, others, strict=True)], bool)
+
+    def isna(self) -> Array:
+        missing = self._rows == _READY
+        missing[missing] = [source is None for source in self._sources[missing]]
+        return missing  # type: ignore[no-any-return]
+
+    def take(self, indexer: Any, *, allow_fill: bool = False, fill_value: Any = None) -> Self:
+        positions: Any = take(np.arange(len(self)), indexer, allow_fill=allow_fill, fill_value=-1)
+        # Position -1 is then the filler.
+        padded = self._concat_same_type([self, self._from_sequence([fill_value])])
+        return type(self)(padded._sources[positions], padded._rows[positions])
+
+    def copy(self) -> Self:
+        return type(self)(self._sources.copy(), self._rows.copy())
+
+
+def _objects(items: Sequence[Any]) -> Array:
+    return np.fromiter(items, object, len(items))
+
+
+def _item(x: Any) -> Any:
+    if isinstance(x, Record | tuple):
+        return x
+    if pd.isna(x) is not True:
+        raise TypeError(f"A column of records can't hold <{type(x).__name__}>.")
+    return None

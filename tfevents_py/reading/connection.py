@@ -1,0 +1,123 @@
+"""A place in a logdir from which reading goes on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+
+from tfevents_py.errors import InputError
+from tfevents_py.format.bulk.decode import Entries
+from tfevents_py.format.bulk.labels import PerLabel
+from tfevents_py.format.bulk.scan import Frames
+from tfevents_py.format.messages import read_event
+from tfevents_py.reading.files import in_reading_order
+from tfevents_py.reading.following import Follower
+from tfevents_py.reading.pages import Page
+from tfevents_py.reading.stream import RunDecoder, report_damage, windows
+from tfevents_py.records import Damage, Event
+from tfevents_py.storage import Location, find_files
+from tfevents_py.storage.files import absolute
+
+
+class Connection:
+    """What `events_logdir` returns: an iterator of `Event`s that `collect_events` also takes.
+
+    It holds no file open. Iteration stops when there is nothing new, and may be begun again.
+    """
+
+    def __init__(self, logdir: Location, *, live: bool = True) -> None:
+        self._logdir = absolute(logdir)
+        self._damage: list[Damage] = []
+        self._decoder = RunDecoder()
+        self._wanted = {
+            "summary": PerLabel(lambda label: label.tag is not None),
+            "scalar": PerLabel(lambda label: label.is_scalar),
+        }
+        files = find_files(logdir)
+        self._follower = Follower(self._logdir) if live else None
+        self._windows: Iterator[Frames] = iter(())
+        if not live:
+            self._windows = windows(list(in_reading_order(files)), self._damage)
+        self._entries: Entries | None = None
+        self._row = 0
+        self._closed = False
+
+    def take(self, count: int | None, kind: str) -> list[Page]:
+        """Return up to `count` more events ("any"), summary values or scalars."""
+        pages, left, polled = [], np.inf if count is None else count, False
+        while left:
+            if (entries := self._current()) is None:
+                if polled or not self._poll():
+                    break
+                polled = True
+                continue
+            if kind == "any":
+                wanted = entries.slot[self._row :] == 0
+            else:
+                wanted = self._wanted[kind](entries.labels, entries.label[self._row :])
+            rows = np.flatnonzero(wanted)[: int(min(left, len(wanted)))] + self._row
+            left -= len(rows)
+            self._row = len(entries) if left else int(rows[-1]) + 1
+            if kind == "any":
+                self._skip_rest_of_event(entries)
+            if len(rows):
+                pages.append(Page(entries if len(rows) == len(entries) else entries.take(rows)))
+        return pages
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Event:
+        entries = self._current()
+        if entries is None and self._poll():
+            entries = self._current()
+        self.report_damage()
+        if entries is None:
+            raise StopIteration
+        row, frames = self._row, entries.frames
+        self._row += 1
+        self._skip_rest_of_event(entries)
+        return read_event(entries.message(row), frames.files[frames.file[entries.record[row]]].run)
+
+    def report_damage(self) -> None:
+        """Tell the user of the damage met since the last report."""
+        if self._damage:
+            damage, self._damage[:] = self._damage[:], []
+            report_damage(damage)
+
+    def close(self) -> None:
+        """Let go of what was read ahead."""
+        self._closed, self._entries, self._windows = True, None, iter(())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"events_logdir({self._logdir!r})"
+
+    def _current(self) -> Entries | None:
+        """Return the window in which the next row lies, if this poll has one."""
+        if self._closed:
+            raise InputError("This connection is closed. Make a new one with `events_logdir`.")
+        while self._entries is None or self._row >= len(self._entries):
+            if (frames := next(self._windows, None)) is None:
+                self._entries = None
+                return None
+            self._entries, self._row = self._decoder.decode(frames), 0
+            self._damage += frames.damage
+            frames.damage.clear()
+        return self._entries
+
+    def _poll(self) -> bool:
+        if self._follower:
+            self._windows = self._follower.poll(self._damage)
+        return self._follower is not None
+
+    def _skip_rest_of_event(self, entries: Entries) -> None:
+        while self._row < len(entries) and entries.slot[self._row]:
+            self._row += 1

@@ -1,0 +1,100 @@
+"""Stream files as checked records, then as columns, and tell the user of any damage."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfevents_py.errors import DamageError, DamageWarning, check_choice, warn
+from tfevents_py.format.bulk.decode import Decoder, Entries
+from tfevents_py.format.bulk.labels import PerLabel
+from tfevents_py.format.bulk.salvage import Cursor
+from tfevents_py.format.bulk.scan import Frames, scan
+from tfevents_py.records import Damage
+from tfevents_py.storage import EventFile
+
+# Given a total of bytes, makes a progress bar: a context manager with `update(count)`.
+PROGRESS: ContextVar[Callable[[int], AbstractContextManager[Any]]] = ContextVar(
+    "progress", default=lambda total: nullcontext()
+)
+
+
+def windows(
+    files: Sequence[EventFile], damage: list[Damage], cursors: Sequence[Cursor] | None = None
+) -> Iterator[Frames]:
+    """Yield the files' records. Once a window has been used, its damage is added to `damage`."""
+    with PROGRESS.get()(sum(file.size for file in files)) as bar:
+        for frames in scan(files, cursors):
+            try:
+                yield frames
+            finally:
+                damage += frames.damage
+            if bar is not None:
+                bar.update(sum(piece.cursor.offset - piece.offset for piece in frames.pieces))
+
+
+def read_entries(files: Sequence[EventFile], damage: list[Damage]) -> Iterator[Entries]:
+    """Yield everything in the files, as columns."""
+    return map(RunDecoder().decode, windows(files, damage))
+
+
+class RunDecoder(Decoder):
+    """A decoder that gives a tensor without metadata the plugin first named for its tag and run."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_tensor = PerLabel(lambda label: label.form in ("number", "tensor"))
+        self._plugins: dict[tuple[str, str | None], str] = {}
+
+    def decode(self, frames: Frames) -> Entries:
+        entries, labels = super().decode(frames), self.labels
+        rows = np.flatnonzero(self._is_tensor(labels, entries.label))
+        if not len(rows):
+            return entries
+        count = len(labels)
+        codes, pairs = pd.factorize(entries.file[rows] * count + entries.label[rows])
+        named_by, orphans = {}, []
+        for code, pair in enumerate(pairs.tolist()):
+            tag, plugin, form = labels[pair % count]
+            key = frames.files[pair // count].run, tag
+            if not plugin:
+                orphans.append((code, key, form))
+            elif key not in self._plugins:
+                self._plugins[key], named_by[key] = plugin, code
+        if orphans := [orphan for orphan in orphans if orphan[1] in self._plugins]:
+            first_rows = rows[np.unique(codes, return_index=True)[1]]
+            adopted, after = np.zeros(len(pairs), np.int64), np.full(len(pairs), len(entries))
+            for code, key, form in orphans:
+                adopted[code] = labels.number(key[1], self._plugins[key], form)
+                after[code] = first_rows[named_by[key]] if key in named_by else -1
+            later = rows > after[codes]
+            entries.label[rows[later]] = adopted[codes[later]]
+        return entries
+
+
+def check_on_damage(on_damage: str) -> str:
+    return check_choice(on_damage, ("warn", "raise", "ignore"), "on_damage")
+
+
+def report_damage(damage: Iterable[Damage], on_damage: str = "warn") -> None:
+    """Give one warning for each damaged file, or an error for the first."""
+    files: dict[str, list[Damage]] = {}
+    for stretch in damage if on_damage != "ignore" else ():
+        files.setdefault(stretch.file, []).append(stretch)
+    for path, stretches in files.items():
+        stretches.sort(key=lambda stretch: stretch.offset)
+        first, *others = stretches
+        message = f"{path!r} is damaged at byte offset {first.offset}: {first.cause}"
+        if others:
+            message += f" (and at {len(others):,} later offsets)"
+        if on_damage == "raise":
+            advice = 'Pass on_damage="warn" to read the good records.'
+            raise DamageError(f"{message}. {advice}", tuple(stretches))
+        skipped = sum(stretch.size for stretch in stretches)
+        advice = f"Skipped {skipped:,} bytes, and read every good record."
+        warn(DamageWarning(f"{message}. {advice}", tuple(stretches)))

@@ -1,0 +1,147 @@
+"""What all records share: comparing by value, printing, and fields that cast."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+
+import attrs
+
+from tfevents_py.errors import IncompatibleTypeError, InputError, check_choice
+from tfevents_py.vctrs import as_items, cast_one, vec_cast
+
+Cast = Callable[[Any, str], Any]
+R = TypeVar("R", bound="Record")
+
+
+def identity(x: object) -> Hashable:
+    """Return a key under which NaN equals NaN, and True differs from 1."""
+    if isinstance(x, tuple):
+        return tuple(map(identity, x))
+    if isinstance(x, Mapping):
+        return frozenset((name, identity(item)) for name, item in x.items())
+    if isinstance(x, bool):
+        return bool, x
+    return (float, "nan") if isinstance(x, float) and x != x else x
+
+
+class Record:
+    """A value that equals its like field by field, and prints the fields that are set."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+        __attrs_attrs__: ClassVar[Any]
+
+        # A constructor takes anything that casts to its fields, which no annotation can say.
+        def __init__(self, *values: Any, **fields: Any) -> None: ...
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy with some fields changed."""
+        return type(self)(**{each.name: x for each, x in self._fields()} | changes)
+
+    def _fields(self) -> list[tuple[attrs.Attribute[Any], Any]]:
+        return [(each, getattr(self, each.name)) for each in self.__attrs_attrs__]
+
+    def _key(self) -> Hashable:
+        return tuple(identity(item) for _, item in self._fields())
+
+    def _check_at_most_one(self, *names: str) -> None:
+        given = [name for name in names if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise InputError(
+                f"A {type(self).__name__} holds `{given[0]}` or `{given[1]}`, not both."
+            )
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        return self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        shown = (f"{each.name}={_brief(x)}" for each, x in self._fields() if x != each.default)
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _brief(x: object) -> str:
+    if isinstance(x, bytes) and len(x) > 40:
+        return f"<{len(x):,} bytes>"
+    if isinstance(x, tuple):
+        items = [*map(_brief, x[:12]), *[f"<{len(x) - 12:,} more>"] * (len(x) > 12)]
+        return f"({', '.join(items)}{',' * (len(x) == 1)})"
+    return repr(x)
+
+
+def field(*, converter: Cast, default: Any = attrs.NOTHING) -> Any:
+    """Declare a field that casts with `converter(value, name)`. None stands for the default."""
+    optional = default is not attrs.NOTHING
+
+    def convert(x: Any, attribute: attrs.Attribute[Any]) -> Any:
+        if x is default or (x is None and optional):
+            return default
+        return converter(x, attribute.name)
+
+    return attrs.field(default=default, converter=attrs.Converter(convert, takes_field=True))
+
+
+def record(cls: type[R]) -> type[R]:
+    """Make a subclass of `Record` a frozen attrs class."""
+    return attrs.frozen(cls, eq=False, repr=False)
+
+
+def text(x: object, name: str) -> str:
+    """Cast to text that UTF-8 can hold."""
+    cast: str = cast_one(x, str, name)
+    if not cast.isascii():
+        try:
+            cast.encode()
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"`{name}` holds a lone surrogate at position {error.start}, which UTF-8 can't "
+                "store. Remove or replace that character."
+            ) from None
+    return cast
+
+
+def number(x: object, name: str) -> float:
+    """Cast to a float."""
+    cast: float = cast_one(x, float, name)
+    return cast
+
+
+def integer(x: object, name: str, bits: int = 64) -> int:
+    """Cast to an int that fits a signed field of the file format."""
+    cast: int = cast_one(x, int, name)
+    if not -(1 << bits - 1) <= cast < 1 << bits - 1:
+        shown = cast if cast.bit_length() < 256 else "a larger number"
+        raise InputError(
+            f"`{name}` must be in the range -2**{bits - 1} to 2**{bits - 1} - 1, not {shown}."
+        )
+    return cast
+
+
+def one(kind: type) -> Cast:
+    """Cast to a single value of `kind`."""
+    return lambda x, name: cast_one(x, kind, name)
+
+
+def several(kind: type) -> Cast:
+    """Cast to a tuple of `kind`, with nothing missing. A single value is a tuple of one."""
+
+    def cast(x: object, name: str) -> tuple[Any, ...]:
+        items = as_items(x)
+        if set(map(type, items)) <= {kind}:
+            return items
+        if any(item is None for item in items):
+            raise IncompatibleTypeError(f"`{name}` can't hold None.")
+        return tuple(vec_cast(items, kind, x_arg=name))
+
+    return cast
+
+
+def choice(choices: tuple[str, ...]) -> Cast:
+    """Accept one of a few words."""
+    return lambda x, name: check_choice(x, choices, name)

@@ -1,0 +1,149 @@
+"""Turn a training config, as people really write one, into flat names and plain values."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import inspect
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from types import SimpleNamespace
+from typing import Any, TypeAlias
+
+import attrs
+
+from tfevents_py.errors import IncompatibleTypeError, InputError
+from tfevents_py.records.base import identity, text
+from tfevents_py.vctrs import as_items, cast_one, is_vector, unwrap
+
+HParam: TypeAlias = "bool | int | float | str | tuple[HParam, ...] | None"
+
+MAX_DEPTH = 32
+MAX_ITEMS = 1_000_000
+_PLAIN = {type(None), bool, int, float, str}
+
+
+class HParams(Mapping[str, HParam]):
+    """A frozen, hashable mapping of names to plain values."""
+
+    __slots__ = ("_values",)
+
+    def __init__(self, values: Mapping[str, HParam]) -> None:
+        self._values = dict(values)
+
+    def __getitem__(self, name: str) -> HParam:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Mapping) and identity(self) == identity(other)
+
+    def __hash__(self) -> int:
+        return hash(identity(self))
+
+    def __repr__(self) -> str:
+        return repr(self._values)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return HParams, (self._values,)
+
+
+class NestingGuard:
+    """Stops a walk through a structure that is cyclic, too deep or too large."""
+
+    __slots__ = ("_left",)
+
+    def __init__(self) -> None:
+        self._left = MAX_ITEMS
+
+    def enter(self, path: tuple[str, ...], size: int) -> None:
+        """Account for a container of `size` items at `path`."""
+        self._left -= size
+        if len(path) > MAX_DEPTH:
+            raise InputError(
+                f"`{path[0]}` contains itself, or is nested more than {MAX_DEPTH} deep. "
+                "Pass a flatter structure with no cycle."
+            )
+        if self._left < 0:
+            raise InputError(
+                f"`{path[0] if path else 'data'}` takes the call past {MAX_ITEMS:,} items. "
+                "Pass fewer at a time."
+            )
+
+
+def flatten(configs: Iterable[object]) -> HParams:
+    """Merge configs into one mapping, in which nested names are joined by dots."""
+    flat: dict[str, HParam] = {}
+    guard = NestingGuard()
+
+    def add(members: list[tuple[str, Any]], path: tuple[str, ...]) -> None:
+        guard.enter(path, len(members))
+        for key, member in members:
+            inner = (*path, key)
+            if nested := _members(member):
+                add(nested, inner)
+                continue
+            name = text(".".join(inner), "an hparam's name")
+            if name in flat:
+                raise InputError(f"The hparam `{name}` is given twice. Rename or drop one.")
+            flat[name] = plain_value(member, inner, guard)
+
+    for config in configs:
+        members = _members(config)
+        if members is None:
+            raise IncompatibleTypeError(
+                "`hparams` must be a mapping, a dataclass, an attrs instance or a namespace, not "
+                f"<{type(config).__name__}>. Give a single value by name, as in `lr=0.1`."
+            )
+        add(members, ())
+    return HParams(flat)
+
+
+def plain_value(x: Any, path: tuple[str, ...], guard: NestingGuard) -> HParam:
+    """Return the stored form of one value: None, a bool, a number, text, or a tuple of those."""
+    x = unwrap(x)
+    if type(x) in _PLAIN:
+        return x  # type: ignore[no-any-return]
+    if isinstance(x, enum.Enum):
+        return str(x) if isinstance(x, str) else enum.Enum.__str__(x)
+    for kind in (int, float, str):
+        if isinstance(x, kind):
+            return cast_one(x, kind, ".".join(path))  # type: ignore[no-any-return]
+    if inspect.isclass(x) or inspect.isroutine(x):
+        module = getattr(x, "__module__", None)
+        return x.__qualname__ if module in (None, "builtins") else f"{module}.{x.__qualname__}"
+    members = _members(x)
+    if members == []:
+        return "{}"
+    if members or (is_vector(x) and (isinstance(x, Sequence | Set) or hasattr(x, "ndim"))):
+        guard.enter(path, len(members or x))
+        items = members or as_items(x)
+        return tuple(plain_value(item, (*path, str(i)), guard) for i, item in enumerate(items))
+    described = os.fsdecode(x) if isinstance(x, os.PathLike) else str(x)
+    if re.search(r"\bat 0x[0-9a-fA-F]{6,}", described):
+        raise IncompatibleTypeError(
+            f"Can't store the hparam `{'.'.join(path)}` <{type(x).__name__}>: its text holds a "
+            "memory address, which differs in every run. Pass a name for it instead."
+        )
+    return described
+
+
+def _members(x: Any) -> list[tuple[str, Any]] | None:
+    """Return the named parts of a config, or None if `x` is a single value."""
+    if type(x) in _PLAIN or isinstance(x, type):
+        return None
+    if isinstance(x, Mapping):
+        return [(str(plain_value(key, ("a key",), NestingGuard())), x[key]) for key in x]
+    if dataclasses.is_dataclass(x) or attrs.has(type(x)):
+        fields = dataclasses.fields(x) if dataclasses.is_dataclass(x) else attrs.fields(type(x))
+        return [(each.name, getattr(x, each.name)) for each in fields if hasattr(x, each.name)]
+    # A program that never imported argparse has none of its namespaces.
+    namespace = getattr(sys.modules.get("argparse"), "Namespace", SimpleNamespace)
+    return list(vars(x).items()) if isinstance(x, (SimpleNamespace, namespace)) else None

@@ -1,0 +1,152 @@
+"""Event files on a local disk."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections import defaultdict, deque
+from collections.abc import Hashable
+from operator import attrgetter
+from typing import TypeAlias
+
+import attrs
+
+from tfevents_py.errors import IncompatibleTypeError, InputError, LogdirNotFoundError, warn
+
+Location: TypeAlias = "str | os.PathLike[str]"
+
+MARK = "tfevents"
+BINARY = getattr(os, "O_BINARY", 0)
+_COPY_PREFIX = 256
+
+
+@attrs.define(eq=False)
+class EventFile:
+    """A file of run `run`, as it was when listed. `identity` survives a rename."""
+
+    run: str
+    name: str
+    path: str
+    size: int
+    identity: Hashable
+    modified: float
+
+    def read(self, offset: int, size: int) -> bytes:
+        """Return up to `size` bytes. No file stays open, so any number can be read."""
+        descriptor = os.open(self.path, os.O_RDONLY | BINARY)
+        try:
+            if offset:
+                os.lseek(descriptor, offset, os.SEEK_SET)
+            data = os.read(descriptor, size)
+            while len(data) < size and (more := os.read(descriptor, size - len(data))):
+                data += more
+            return data
+        finally:
+            os.close(descriptor)
+
+
+def location_text(logdir: Location, arg: str = "logdir") -> str:
+    """Return a path-like as text, with `~` expanded."""
+    if not isinstance(logdir, str | bytes | os.PathLike):
+        raise IncompatibleTypeError(f"`{arg}` must be a path, not <{type(logdir).__name__}>.")
+    path = os.fsdecode(logdir)
+    if not path or "\0" in path:
+        raise InputError(f"`{arg}` must be a path, not {path!r}. Use '.' for this directory.")
+    return os.path.expanduser(path)
+
+
+def absolute(logdir: Location) -> str:
+    """Return a location that a later change of working directory leaves alone."""
+    return os.path.abspath(location_text(logdir))
+
+
+def find_files(logdir: Location) -> list[EventFile]:
+    """List the event files in and below a directory, by run and name, or the one file given."""
+    root = location_text(logdir)
+    try:
+        status = os.stat(root)
+    except (FileNotFoundError, NotADirectoryError):
+        raise LogdirNotFoundError(
+            f"There is no file or directory {root!r} (looked at {os.path.abspath(root)!r})."
+        ) from None
+    if not stat.S_ISDIR(status.st_mode):
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{root!r} is neither a directory nor a regular file.")
+        return [_describe(".", os.path.basename(root), root, status)]
+    return in_order(_walk(root))
+
+
+def in_order(files: list[EventFile]) -> list[EventFile]:
+    """Sort files by run and name, and drop the hidden copies that a transfer leaves beside one."""
+    files = sorted(files, key=lambda file: (run_order(file.run), file.name))
+    visible: dict[str, list[EventFile]] = defaultdict(list)
+    for file in files:
+        if file.name[0] != ".":
+            visible[file.run].append(file)
+    return [file for file in files if file.name[0] != "." or not _is_copy(file, visible[file.run])]
+
+
+def run_order(run: str) -> str:
+    """Sort runs by name, with the root first."""
+    return "" if run == "." else run
+
+
+def _walk(root: str) -> list[EventFile]:
+    """Visit each real directory and file once. Links come last, so real names win."""
+    found: dict[Hashable, EventFile] = {}
+    seen: set[str] = set()
+    # Each item is a run, the name of a file in it or None for its directory, the path, and
+    # the path with links resolved.
+    queue: deque[tuple[str, str | None, str, str]] = deque()
+    links = queue.copy()
+    queue.append((".", None, root, os.path.realpath(root)))
+    while queue or links:
+        if not queue:
+            queue.append(links.popleft())
+        run, name, path, real = queue.popleft()
+        try:
+            if name is not None:
+                status = os.stat(path)
+                if stat.S_ISREG(status.st_mode):
+                    file = _describe(run, name, path, status)
+                    found.setdefault(file.identity, file)
+            elif real not in seen:
+                seen.add(real)
+                for entry in sorted(os.scandir(path), key=attrgetter("name")):
+                    target, inner = queue, real + os.sep + entry.name
+                    if entry.is_symlink():
+                        if not os.path.exists(entry.path):
+                            warn(f"Skipped the link {entry.path!r}, which leads nowhere.")
+                            continue
+                        target, inner = links, os.path.realpath(entry.path)
+                    if entry.is_dir():
+                        # Tables can't hold the surrogates that stand for undecodable bytes.
+                        below = os.fsencode(entry.name).decode(errors="backslashreplace")
+                        below = below if run == "." else f"{run}/{below}"
+                        target.append((below, None, entry.path, inner))
+                    elif MARK in entry.name:
+                        target.append((run, entry.name, entry.path, inner))
+        except FileNotFoundError:
+            pass  # It was removed after the listing.
+        except PermissionError as error:
+            if path == root:
+                raise
+            warn(f"Skipped {path!r}: {error.strerror}.")
+    return list(found.values())
+
+
+def _describe(run: str, name: str, path: str, status: os.stat_result) -> EventFile:
+    # Some network file systems give every file the inode 0.
+    identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+    return EventFile(run, name, path, status.st_size, identity, status.st_mtime)
+
+
+def _is_copy(file: EventFile, originals: list[EventFile]) -> bool:
+    if file.name.startswith("._") or any(other.name in file.name for other in originals):
+        return True
+    try:
+        head = file.read(0, _COPY_PREFIX)
+        heads = [other.read(0, _COPY_PREFIX) for other in originals if other.size]
+    except OSError:
+        return False
+    return any(head.startswith(other) or other.startswith(head) for other in heads)

@@ -1,0 +1,62 @@
+"""Scalars: one number a step."""
+
+from __future__ import annotations
+
+import math
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from tfevents_py.errors import IncompatibleTypeError
+from tfevents_py.format.scalar_frames import SCALAR_METADATA
+from tfevents_py.records import SummaryMetadata, SummaryValue
+from tfevents_py.summaries.metadata import metadata_for
+from tfevents_py.vctrs import cast_one, is_vector
+
+
+def summary_scalar(
+    value: Any, *, metadata: SummaryMetadata | None = None, tag: str | None = None
+) -> SummaryValue:
+    """Make the summary of one number. `log_event` does this for you, unless you need metadata.
+
+    Args:
+        value: A number, a bool, or an array or tensor of one element.
+        metadata: From `summary_metadata("scalars", ...)`.
+        tag: Its name, if `log_event` is not to give it one.
+
+    Returns:
+        A summary for `log_event`. It reads back exactly, as a float64.
+
+    >>> summary_scalar(0.1, tag="loss").value
+    0.1
+    """
+    number = as_number(value, str(tag or "value"))
+    return SummaryValue(tag, number, metadata=metadata_for(SCALAR_METADATA, metadata))
+
+
+def as_number(x: Any, name: str) -> float:
+    """Return the one real number that `x` is or holds."""
+    if isinstance(x, float) or (type(x) is int and abs(x) <= 1 << 53):
+        return float(x)
+    if not isinstance(x, int):
+        shape = getattr(x, "shape", None)
+        if shape is not None and math.prod(shape) != 1:
+            raise _not_a_number(name, f"an array of shape {tuple(shape)}")
+        if hasattr(x, "item"):
+            x = x.item()
+        elif hasattr(x, "numpy"):
+            x = x.numpy().item()  # TensorFlow's tensors have no `item`.
+        if isinstance(x, float | Real | Decimal) and not isinstance(x, int):
+            return float(x)
+        if not isinstance(x, int):
+            kind = f"<{type(x).__name__}>"
+            raise _not_a_number(name, f"a {kind} of {len(x)}" if is_vector(x) else kind)
+    number: float = cast_one(x, float, name)
+    return number
+
+
+def _not_a_number(name: str, what: str) -> IncompatibleTypeError:
+    return IncompatibleTypeError(
+        f"Can't log `{name}`: it is {what}, where one number belongs. For many numbers use "
+        "`log_series` or `summary_histogram`; for a type of your own, `as_event.register`."
+    )

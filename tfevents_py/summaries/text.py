@@ -1,0 +1,40 @@
+"""Text, which TensorBoard shows as Markdown."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfevents_py.format.tensors import tensor_array
+from tfevents_py.records import SummaryMetadata, SummaryValue, Tensor
+from tfevents_py.records.base import text
+from tfevents_py.summaries.metadata import metadata_for, summary_metadata
+
+_METADATA = summary_metadata("text")
+
+
+def summary_text(
+    txt: str, *, metadata: SummaryMetadata | None = None, tag: str | None = None
+) -> SummaryValue:
+    """Make the summary of a text. `log_event` does this for any string.
+
+    Args:
+        txt: Markdown.
+        metadata: From `summary_metadata("text", ...)`.
+        tag: Its name, if `log_event` is not to give it one.
+
+    Returns:
+        A summary for `log_event`.
+
+    >>> value(summary_text("**done**"))
+    '**done**'
+    """
+    # Rank 0, because tbparse fails on a whole directory for one text of several elements.
+    tensor = Tensor("string", strings=(text(txt, str(tag or "txt")).encode(),))
+    return SummaryValue(tag, tensor=tensor, metadata=metadata_for(_METADATA, metadata))
+
+
+def read_text(tensor: Tensor) -> Any:
+    """Return a text, or for a table of them an array of `str` in the table's shape."""
+    cells = tensor_array(tensor)
+    cells.flat[:] = [cell.decode(errors="replace") for cell in cells.flat]
+    return cells.item() if cells.size == 1 else cells

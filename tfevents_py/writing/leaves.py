@@ -1,0 +1,149 @@
+"""Sort the arguments of a logging call into runs and tags, and turn them into events."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, singledispatch
+from typing import Any
+
+from tfevents_py.errors import IncompatibleTypeError, InputError
+from tfevents_py.format.scalar_frames import scalar_summary
+from tfevents_py.records import Event, SummaryValue
+from tfevents_py.records.base import text
+from tfevents_py.records.config import NestingGuard
+from tfevents_py.summaries.scalar import as_number
+from tfevents_py.summaries.text import summary_text
+from tfevents_py.vctrs import as_items
+
+Names = tuple[str, ...]
+
+
+@singledispatch
+def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] = ()) -> list[Event]:
+    """Return the events that `log_event` would write for `x`.
+
+    Teach `log_event` a type of your own with `as_event.register`. Your function takes the same
+    arguments, and usually calls `as_event` again on something simpler.
+
+    Args:
+        x: Anything that `log_event` takes.
+        step: The events' step.
+        wall_time: Their time, in seconds since the epoch.
+        name: The keys that lead to `x`: run directories, then the tag.
+
+    Returns:
+        A list of events, one for each leaf of `x`.
+
+    >>> (event,) = as_event({"train": {"loss": 0.1}}, step=3, wall_time=0.0)
+    >>> event.run, event.step, event.summary[0].tag
+    ('train', 3, 'loss')
+    """
+    leaves = Leaves()
+    leaves.add(x, tuple(map(_checked_key, as_items(name))), builtin=True)
+    events = [
+        Event(run, wall_time, step, [_summary(tag, leaf)])
+        for run, values in leaves.runs.items()
+        for tag, leaf in values.items()
+    ]
+    return events + leaves.custom_events(step, wall_time)
+
+
+_BUILTIN = as_event.dispatch(object)
+
+
+def event_leaf(x: Any, tag: str) -> float | SummaryValue:
+    """Cast what `log_event` is given for a tag."""
+    if isinstance(x, SummaryValue):
+        return x
+    return summary_text(text(x, tag)) if isinstance(x, str) else as_number(x, tag)
+
+
+class Leaves:
+    """What one call logs: `runs` maps each run to its tags, and each tag to `cast(leaf, tag)`."""
+
+    __slots__ = ("_cast", "_guard", "custom", "runs")
+
+    def __init__(self, cast: Callable[[Any, str], Any] = event_leaf) -> None:
+        self.runs: dict[str, dict[str, Any]] = {}
+        self.custom: list[tuple[Any, Names]] = []  # values of types that users registered
+        self._cast, self._guard = cast, NestingGuard()
+
+    def add(self, x: Any, path: Names, *, builtin: bool = False) -> None:
+        """Add `x`, which the keys in `path` lead to."""
+        kind = type(x)
+        if kind is dict:
+            self._add_mapping(x, path)
+        elif not builtin and len(as_event.registry) > 1 and as_event.dispatch(kind) is not _BUILTIN:
+            self.custom.append((x, path))
+        elif isinstance(x, Mapping):
+            self._add_mapping(x, path)
+        else:
+            own_tag = x.tag if isinstance(x, SummaryValue) else ""
+            if path and own_tag:
+                raise InputError(
+                    f"Two tags for one summary: the name `{path[-1]}` and tag={own_tag!r}. "
+                    "Keep one of them."
+                )
+            if not path and not own_tag:
+                raise InputError(
+                    f"Each value must have a tag, and this <{kind.__name__}> has none. "
+                    "Name it, as in `log_event(loss=0.1)`."
+                )
+            tag = own_tag or path[-1]
+            self._put(run_name(path[:-1]), tag, self._cast(x, tag))
+
+    def custom_events(self, step: int, wall_time: float) -> list[Event]:
+        """Call the functions that users registered."""
+        events = []
+        for x, path in self.custom:
+            for event in as_items(as_event(x, step, wall_time, name=path)):
+                if not isinstance(event, Event):
+                    raise IncompatibleTypeError(
+                        f"`as_event` for <{type(x).__name__}> must return a list of events, "
+                        f"not <{type(event).__name__}>."
+                    )
+                events.append(event.replace(run=run_name((event.run,))))
+        return events
+
+    def _add_mapping(self, mapping: Mapping[Any, Any], path: Names) -> None:
+        self._guard.enter(path, len(mapping))
+        run = run_name(path)
+        for key, x in mapping.items():
+            if type(key) is not str or not key.isascii() or not key:
+                key = _checked_key(key)
+            if type(x) is float and self._cast is event_leaf:
+                self._put(run, key, x)
+            else:
+                self.add(x, (*path, key))
+
+    def _put(self, run: str, tag: str, leaf: Any) -> None:
+        values = self.runs.setdefault(run, {})
+        if tag in values:
+            raise InputError(f"`{tag}` is given twice for the run {run!r}. Rename or drop one.")
+        values[tag] = leaf
+
+
+@lru_cache(maxsize=1024)
+def run_name(keys: Names) -> str:
+    """Join keys into the path of a run directory that lies inside the logdir."""
+    for key in keys:
+        leaves_logdir = key.startswith(("/", "\\")) or os.path.splitdrive(key)[0]
+        if leaves_logdir or ".." in re.split(r"[/\\]", key) or "\0" in key:
+            raise InputError(
+                f"Can't log into the run {key!r}: a run must be a relative path that stays inside "
+                "the logdir. Use `with_logdir` to log elsewhere."
+            )
+    parts = [part for key in keys for part in key.replace(os.sep, "/").split("/")]
+    return "/".join(part for part in parts if part not in ("", ".")) or "."
+
+
+def _checked_key(key: object) -> str:
+    if key == "":
+        raise InputError("Each value must have a tag, and an empty key is none.")
+    return text(key, f"the key {key!r}")
+
+
+def _summary(tag: str, leaf: float | SummaryValue) -> SummaryValue:
+    return scalar_summary(leaf, tag) if isinstance(leaf, float) else leaf.replace(tag=tag)

@@ -1,0 +1,119 @@
+"""The public handle on a log directory."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
+from tfevents_py.records.base import integer
+from tfevents_py.storage.files import Location, absolute
+from tfevents_py.summaries.content import value
+from tfevents_py.summaries.hparams import summary_hparams, summary_hparams_config
+from tfevents_py.writing.writer import State, writer_for
+
+
+class Logdir:
+    """A directory to log into. Nothing is created until something is logged.
+
+    The `log_*` methods are the functions of the same names, for this directory. When one
+    returns, its events are with the operating system: there is nothing to flush. All `Logdir`s
+    of one path share a step counter and files. A `Logdir` can be pickled for a worker, and used
+    as a path.
+
+    Args:
+        path: The directory. It is made absolute now, and `~` is expanded.
+
+    >>> logdir = Logdir("logs/run1")
+    >>> logdir.log_event(loss=0.1)
+    >>> read_scalars(logdir)["value"].tolist()
+    [0.1]
+    """
+
+    __slots__ = ("_path", "_writer")
+
+    def __init__(self, path: Location) -> None:
+        self._path = Path(absolute(path))
+        self._writer = writer_for(str(self._path))
+
+    @property
+    def path(self) -> Path:
+        """The directory, as an absolute path."""
+        return self._path
+
+    def log_event(self, /, *data: Any, step: int | None = None, **named: Any) -> None:
+        """Log values at one step, as `log_event` does."""
+        self._writer.log_event(data, step, named)
+
+    def log_series(self, /, steps: Any, *data: Any, wall_times: Any = None, **named: Any) -> None:
+        """Log whole arrays of scalars, as `log_series` does."""
+        from tfevents_py.writing.series import series_frames
+
+        self._writer.log_blocks(series_frames(steps, (*data, named), wall_times))
+
+    def log_hparams(
+        self,
+        /,
+        *hparams: Any,
+        trial_id: str | None = None,
+        time_created_secs: float | None = None,
+        **named: Any,
+    ) -> SummaryValue:
+        """Log this trial's settings, as `log_hparams` does."""
+        summary = summary_hparams(
+            *hparams, named, trial_id=trial_id, time_created_secs=time_created_secs
+        )
+        self._writer.log_hparams(summary, value(summary).hparams)
+        return summary
+
+    def log_hparams_config(
+        self,
+        hparams: HParamInfo | Iterable[HParamInfo],
+        metrics: MetricInfo | Iterable[MetricInfo],
+        time_created_secs: float | None = None,
+    ) -> SummaryValue:
+        """Describe a sweep, as `log_hparams_config` does."""
+        summary = summary_hparams_config(hparams, metrics, time_created_secs)
+        self._writer.log_summary(summary)
+        return summary
+
+    def resume(self, step: int) -> None:
+        """Make `step` the next step, and mark the restart in each run before its next point.
+
+        Readers then leave out the earlier points from there on, for each tag logged again.
+        """
+        self._writer.resume(integer(step, "step"))
+
+    def sync(self) -> None:
+        """Wait until everything logged so far would survive a loss of power."""
+        self._writer.sync()
+
+    def close(self) -> None:
+        """Close the open files. Logging again opens them again."""
+        self._writer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __fspath__(self) -> str:
+        return str(self._path)
+
+    def __repr__(self) -> str:
+        return f"Logdir({os.fspath(self)!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Logdir) and self._writer is other._writer
+
+    def __hash__(self) -> int:
+        return hash(self._writer)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Logdir, (os.fspath(self),), self._writer.state()
+
+    def __setstate__(self, state: State) -> None:
+        self._writer.adopt(state)

@@ -1,0 +1,67 @@
+"""Cast the arguments of `log_series` to arrays, and frame them."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import numpy as np
+
+from tfevents_py.errors import IncompatibleSizeError, IncompatibleTypeError, InputError
+from tfevents_py.format.bulk.octets import Array
+from tfevents_py.format.bulk.series import frame_series
+from tfevents_py.records.base import integer, several
+from tfevents_py.summaries.arrays import as_array
+from tfevents_py.vctrs import as_items, common_size
+from tfevents_py.writing.leaves import Leaves
+
+
+def series_frames(
+    steps: Any, data: tuple[Any, ...], wall_times: Any
+) -> dict[str, list[bytes | memoryview]]:
+    """Return each run's records, as blocks of bytes."""
+    steps = _vector(steps, "steps", np.int64)
+    times = _vector(time.time() if wall_times is None else wall_times, "wall_times", np.float64)
+    if not np.isfinite(times).all():
+        raise InputError("`wall_times` must be finite: TensorBoard stops reading a file at a NaN.")
+    leaves = Leaves(lambda x, tag: _vector(x, tag, np.float64))
+    for item in data:
+        leaves.add(item, ())
+    if leaves.custom:
+        raise IncompatibleTypeError(f"`{'/'.join(leaves.custom[0][1])}` must hold numbers.")
+
+    frames: dict[str, list[bytes | memoryview]] = {}
+    for run, series in leaves.runs.items():
+        for tag, values in series.items():
+            columns = {"steps": steps, f"{tag} ": values, "wall_times": times}
+            size = common_size((name.rstrip(), len(column)) for name, column in columns.items())
+            if size != len(steps):
+                # Recycling one step would put all the points on top of each other.
+                raise IncompatibleSizeError(f"`steps` has size 1, and `{tag}` size {size}.")
+            recycled = (np.broadcast_to(column, size) for column in columns.values())
+            frames.setdefault(run, []).extend(frame_series(tag, *recycled))
+    return {run: blocks for run, blocks in frames.items() if blocks}
+
+
+def _vector(x: Any, name: str, dtype: type[np.generic]) -> Array:
+    """Cast to a 1-d array without changing a value."""
+    array = np.arange(x.start, x.stop, x.step) if _is_small_range(x) else as_array(x, name)
+    if array.ndim > 1:
+        raise InputError(f"Can't log `{name}`: a series has one axis, not the shape {array.shape}.")
+    array = array.reshape(-1)
+    if array.dtype.kind in "biuf" and (not array.size or not (abs(array) >= 2**53).any()):
+        with np.errstate(invalid="ignore"):
+            cast = array.astype(dtype)
+        if dtype is np.float64 or (cast == array).all():
+            return cast
+    if array.dtype == dtype and not isinstance(x, list | tuple):
+        return array
+    # Large or odd values: NumPy may have rounded them already, so go back to the ones given.
+    items = as_items(x) if isinstance(x, list | tuple) else array.tolist()
+    if dtype is np.float64:
+        return np.array(several(float)(items, name), dtype)
+    return np.array([integer(step, name) for step in several(int)(items, name)], dtype)
+
+
+def _is_small_range(x: Any) -> bool:
+    return isinstance(x, range) and max(abs(x.start), abs(x.stop)) < 2**53

@@ -1,0 +1,244 @@
+"""The state of one logdir in this process: its counter, its files and its hparams."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tfevents_py.errors import InputError, warn
+from tfevents_py.format.messages import FILE_VERSION, WRITER_PREFIX, event_frame, summary_frame
+from tfevents_py.format.scalar_frames import frame_values
+from tfevents_py.records import Event, SessionLog, SummaryValue
+from tfevents_py.records.base import integer
+from tfevents_py.records.config import HParam
+from tfevents_py.summaries.hparams import changed_names, combine
+from tfevents_py.writing.leaves import Leaves
+from tfevents_py.writing.run_file import LOCK, RunFile, fsync
+
+Blocks = Mapping[str, Sequence[bytes | memoryview]]
+# Its id, its last step, its restart markers, and the runs that have them already.
+State = tuple[str, int, bytes, list[str]]
+
+_LAST_STEP = 2**63 - 1
+_writers: dict[str, Writer] = {}
+
+
+def writer_for(path: str) -> Writer:
+    """Return this process's one writer for a directory. A deleted one starts afresh."""
+    root = os.path.realpath(path)
+    with LOCK:
+        if root not in _writers:
+            _writers[root] = Writer(root)
+        writer = _writers[root]
+        if writer.was_deleted():
+            writer.reset()
+        return writer
+
+
+class Writer:
+    """Writes everything that this process logs in and below one directory."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._files: dict[str, RunFile] = {}
+        self._last_begun = 0
+        self.reset()
+
+    def reset(self) -> None:
+        """Become a new writer, which has written nothing."""
+        self.close()
+        self.id = os.urandom(8).hex()
+        self.step = -1
+        self._markers = b""
+        self._hparams: dict[str, HParam] = {}
+        self._has_points = False
+        self._root_file = RunFile(self.root, self._begin_file)
+        self._files = {".": self._root_file}
+
+    def was_deleted(self) -> bool:
+        """Tell whether this writer has written files, and all of them are gone."""
+        written = [file for file in self._files.values() if file.path]
+        return bool(written) and not any(file.exists() for file in written)
+
+    def log_event(self, data: tuple[Any, ...], step: int | None, named: dict[str, Any]) -> None:
+        if step is not None and (type(step) is not int or abs(step) > _LAST_STEP):
+            step = integer(step, "step")
+        # Plain floats under plain names are most calls, and need no sorting out.
+        leaves = None
+        for tag, x in named.items():
+            if type(x) is not float or not tag:
+                leaves = _leaves(data, named)
+                break
+        else:
+            if data or not named:
+                leaves = _leaves(data, named)
+
+        with LOCK:
+            counted = step is None
+            if step is None:
+                # Taken before the write, so that Ctrl-C can skip a step but never repeat one.
+                step = self.step = self.step + 1
+            try:
+                now = time.time()
+                if leaves is None:
+                    self._root_file.append(frame_values(named, step, now), now)
+                else:
+                    self._write(_frame_leaves(leaves, step, now), now)
+            except Exception:
+                if counted and self.step == step:
+                    self.step = step - 1
+                raise
+            self._has_points = True
+
+    def log_blocks(self, blocks: Blocks) -> None:
+        """Write points that are framed already."""
+        with LOCK:
+            self._write(blocks, time.time())
+            self._has_points = True
+
+    def log_summary(self, summary: SummaryValue) -> None:
+        """Write a summary that describes the run, at step 0."""
+        with LOCK:
+            now = time.time()
+            self._root_file.append(summary_frame(summary, summary.tag, 0, now), now)
+
+    def log_hparams(self, summary: SummaryValue, hparams: Mapping[str, HParam]) -> None:
+        with LOCK:
+            if self.was_deleted():
+                self._hparams, self._has_points = {}, False
+            before = self._hparams
+            changed = changed_names(before, hparams)
+            if changed and self._has_points:
+                name = changed[0]
+                raise InputError(
+                    f"Can't change `{name}` from {before[name]!r} to {hparams[name]!r}: the points "
+                    f"already logged in {self.root!r} would be mislabelled. Use a new logdir, or "
+                    "call `resume(0)` on this one to start the run again."
+                )
+            self.log_summary(summary)
+            self._hparams = combine(before, hparams)
+        if before and (changed or hparams.keys() - before.keys()):
+            warn(
+                f"These hparams are kept, but TensorBoard shows only the first ones logged in "
+                f"{self.root!r}. Log them all in one call, or view them with `tfevents board`."
+            )
+
+    def resume(self, step: int) -> None:
+        # Twice, because TensorBoard's Python loader ignores a run's first marker.
+        marker = Event(wall_time=time.time(), step=step, session_log=SessionLog("start"))
+        with LOCK:
+            self.step = step - 1
+            self._mark_restart(event_frame(marker) * 2)
+            self._has_points &= step > 0
+
+    def _mark_restart(self, markers: bytes) -> None:
+        self._markers = markers
+        for file in self._files.values():
+            file.mark_restart(markers)
+
+    def state(self) -> State:
+        """Return what a copy of this writer needs in another process."""
+        with LOCK:
+            marked = [run for run, file in self._files.items() if self._markers != file.markers]
+            return self.id, self.step, self._markers, marked
+
+    def adopt(self, state: State) -> None:
+        """Go on as a copy of a writer from another process."""
+        writer_id, step, markers, marked = state
+        with LOCK:
+            if writer_id == self.id:
+                return
+            self.leave_files()
+            self.id, self.step = writer_id, max(self.step, step)
+            self._mark_restart(markers)
+            for run in marked:
+                self._file(run).mark_restart(b"")
+
+    def sync(self) -> None:
+        with LOCK:
+            for file in self._files.values():
+                file.sync()
+            runs = [Path(file.directory) for file in self._files.values() if file.path]
+        # A new file is durable only once the directories that lead to it are.
+        for directory in {each for run in runs for each in (run, *run.parents)}:
+            with suppress(OSError):  # Windows and some file systems can't sync a directory.
+                fsync(str(directory), os.O_RDONLY)
+
+    def close(self) -> None:
+        with LOCK:
+            for file in self._files.values():
+                file.close()
+
+    def leave_files(self) -> None:
+        """Begin a new file at the next write to each run."""
+        with LOCK:
+            for file in self._files.values():
+                file.leave()
+
+    def _write(self, blocks: Blocks, now: float) -> None:
+        """Write to several runs, or to none."""
+        files = [self._file(run) for run in blocks]
+        if len(files) > 1:
+            for file in files:
+                file.ready(now)
+        written: list[tuple[RunFile, str, int]] = []
+        try:
+            for file, parts in zip(files, blocks.values(), strict=True):
+                for part in parts:
+                    file.append(part, now)
+                    written.append((file, file.path, len(part)))
+        except OSError:
+            for file, path, size in written:
+                file.take_back(path, size)
+            raise
+
+    def _file(self, run: str) -> RunFile:
+        if not (file := self._files.get(run)):
+            file = self._files[run] = RunFile(os.path.join(self.root, run), self._begin_file)
+            file.mark_restart(self._markers)
+        return file
+
+    def _begin_file(self) -> tuple[str, bytes]:
+        # TensorBoard reads files in the order of their names, so ours must rise even if the
+        # clock doesn't.
+        now = time.time()
+        self._last_begun = max(int(now * 1e6), self._last_begun + 1)
+        seconds, micros = divmod(self._last_begun, 10**6)
+        name = f"events.out.tfevents.{seconds:010}.{micros:06}.{os.getpid()}.{os.urandom(4).hex()}"
+        version = Event(wall_time=now, file_version=FILE_VERSION, writer=WRITER_PREFIX + self.id)
+        return name, event_frame(version)
+
+
+def _leaves(data: tuple[Any, ...], named: dict[str, Any]) -> Leaves:
+    leaves = Leaves()
+    for item in (*data, named):
+        leaves.add(item, ())
+    return leaves
+
+
+def _frame_leaves(leaves: Leaves, step: int, now: float) -> Blocks:
+    blocks = {run: [frame_values(values, step, now)] for run, values in leaves.runs.items()}
+    if leaves.custom:
+        for event in leaves.custom_events(step, now):
+            blocks.setdefault(event.run, []).append(event_frame(event))
+        return {run: [b"".join(parts)] for run, parts in blocks.items()}
+    return blocks
+
+
+def _after_fork() -> None:
+    try:
+        for writer in _writers.values():
+            writer.leave_files()
+    finally:
+        LOCK.release()
+
+
+if hasattr(os, "register_at_fork"):
+    # Holding the lock across a fork means that the child inherits no half-done write.
+    os.register_at_fork(
+        before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=_after_fork
+    )
