@@ -5,7 +5,9 @@ import numpy as np
 from tfevents_py import Logdir
 
 TAGS = [
-    f"{split}/{name}" for split in ("train", "valid") for name in ["loss", "acc", "f1", "grad_norm", "lr"]
+    f"{split}/{name}"
+    for split in ("train", "valid")
+    for name in ["loss", "acc", "f1", "grad_norm", "lr"]
 ]
 
 

@@ -31,11 +31,14 @@ from .records import SessionEndInfo as SessionEndInfo
 from .records import SessionStartInfo as SessionStartInfo
 from .records import SummaryMetadata as SummaryMetadata
 from .records import SummaryValue as SummaryValue
+from .summaries.audio import summary_audio as summary_audio
 from .summaries.content import value as value
+from .summaries.histogram import summary_histogram as summary_histogram
 from .summaries.hparams import hparams_hparam as hparams_hparam
 from .summaries.hparams import hparams_metric as hparams_metric
 from .summaries.hparams import summary_hparams as summary_hparams
 from .summaries.hparams import summary_hparams_config as summary_hparams_config
+from .summaries.image import summary_image as summary_image
 from .summaries.metadata import summary_metadata as summary_metadata
 from .summaries.scalar import summary_scalar as summary_scalar
 from .summaries.text import summary_text as summary_text

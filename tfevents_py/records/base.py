@@ -44,7 +44,7 @@ class Record:
         return [(each, getattr(self, each.name)) for each in self.__attrs_attrs__]
 
     def _key(self) -> Hashable:
-        return tuple(identity(item) for _, item in self._fields())
+        return tuple(identity(item) for each, item in self._fields() if each.eq)
 
     def _check_at_most_one(self, *names: str) -> None:
         given = [name for name in names if getattr(self, name) is not None]
@@ -75,7 +75,7 @@ def _brief(x: object) -> str:
     return repr(x)
 
 
-def field(*, converter: Cast, default: Any = attrs.NOTHING) -> Any:
+def field(*, converter: Cast, default: Any = attrs.NOTHING, eq: bool = True) -> Any:
     """Declare a field that casts with `converter(value, name)`. None stands for the default."""
     optional = default is not attrs.NOTHING
 
@@ -84,7 +84,7 @@ def field(*, converter: Cast, default: Any = attrs.NOTHING) -> Any:
             return default
         return converter(x, attribute.name)
 
-    return attrs.field(default=default, converter=attrs.Converter(convert, takes_field=True))
+    return attrs.field(default=default, eq=eq, converter=attrs.Converter(convert, takes_field=True))
 
 
 def record(cls: type[R]) -> type[R]:

@@ -93,7 +93,11 @@ class Histogram(Record):
 
 @record
 class SummaryValue(Record):
-    """One thing logged under one tag: a number, an image, a histogram, a clip or a tensor."""
+    """One thing logged under one tag: a number, an image, a histogram, a clip or a tensor.
+
+    `caveat` says how the data had to be changed, for a warning when it is logged. It is neither
+    stored nor compared.
+    """
 
     tag: str = field(converter=text, default="")
     value: float | None = field(converter=number, default=None)
@@ -102,6 +106,7 @@ class SummaryValue(Record):
     audio: Audio | None = field(converter=one(Audio), default=None)
     tensor: Tensor | None = field(converter=one(Tensor), default=None)
     metadata: SummaryMetadata | None = field(converter=one(SummaryMetadata), default=None)
+    caveat: str = field(converter=text, default="", eq=False)
 
     def __attrs_post_init__(self) -> None:
         self._check_at_most_one("value", "image", "histo", "audio", "tensor")

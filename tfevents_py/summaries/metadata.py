@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from tfevents_py.errors import InputError
-from tfevents_py.records import SummaryMetadata
+from typing import Any
+
+from tfevents_py.errors import InputError, warn
+from tfevents_py.records import SummaryMetadata, SummaryValue
 from tfevents_py.vctrs import cast_one
 
 _DATA_CLASSES = {
@@ -41,14 +43,30 @@ def summary_metadata(
     return SummaryMetadata(plugin, display_name, description, plugin_content, data_class)
 
 
-def metadata_for(default: SummaryMetadata, given: SummaryMetadata | None) -> SummaryMetadata:
-    """Check a user's metadata against a kind's own, and fill in what TensorBoard needs."""
-    if given is None:
-        return default
-    if cast_one(given, SummaryMetadata, "metadata").plugin_name != default.plugin_name:
-        raise InputError(
-            f"`metadata` is for the plugin {given.plugin_name!r}, but this summary needs "
-            f"{default.plugin_name!r}. Use summary_metadata({default.plugin_name!r})."
-        )
-    content = given.plugin_content or default.plugin_content
-    return given.replace(plugin_content=content, data_class=default.data_class)
+def finish_summary(
+    own: SummaryMetadata,
+    given: SummaryMetadata | None,
+    tag: str | None,
+    caveat: str = "",
+    **content: Any,
+) -> SummaryValue:
+    """Build a kind's summary, with the user's metadata if any.
+
+    `caveat` says how the data had to be changed. It is told as soon as there is a tag to name.
+    """
+    if given is not None:
+        if cast_one(given, SummaryMetadata, "metadata").plugin_name != own.plugin_name:
+            raise InputError(
+                f"`metadata` is for the plugin {given.plugin_name!r}, but this summary needs "
+                f"{own.plugin_name!r}. Use summary_metadata({own.plugin_name!r})."
+            )
+        content_bytes = given.plugin_content or own.plugin_content
+        own = given.replace(plugin_content=content_bytes, data_class=own.data_class)
+    if tag:
+        tell_caveat(caveat, tag)
+    return SummaryValue(tag, metadata=own, caveat="" if tag else caveat, **content)
+
+
+def tell_caveat(caveat: str, name: str) -> None:
+    if caveat:
+        warn(f"In `{name}`: {caveat}.")

@@ -8,9 +8,9 @@ from numbers import Real
 from typing import Any
 
 from tfevents_py.errors import IncompatibleTypeError
-from tfevents_py.format.scalar_frames import SCALAR_METADATA
+from tfevents_py.format.templates import SCALAR_METADATA
 from tfevents_py.records import SummaryMetadata, SummaryValue
-from tfevents_py.summaries.metadata import metadata_for
+from tfevents_py.summaries.metadata import finish_summary
 from tfevents_py.vctrs import cast_one, is_vector
 
 
@@ -31,7 +31,7 @@ def summary_scalar(
     0.1
     """
     number = as_number(value, str(tag or "value"))
-    return SummaryValue(tag, number, metadata=metadata_for(SCALAR_METADATA, metadata))
+    return finish_summary(SCALAR_METADATA, metadata, tag, value=number)
 
 
 def as_number(x: Any, name: str) -> float:
@@ -39,14 +39,13 @@ def as_number(x: Any, name: str) -> float:
     if isinstance(x, float) or (type(x) is int and abs(x) <= 1 << 53):
         return float(x)
     if not isinstance(x, int):
-        shape = getattr(x, "shape", None)
-        if shape is not None and math.prod(shape) != 1:
+        if (shape := getattr(x, "shape", ())) and math.prod(shape) != 1:
             raise _not_a_number(name, f"an array of shape {tuple(shape)}")
         if hasattr(x, "item"):
             x = x.item()
         elif hasattr(x, "numpy"):
             x = x.numpy().item()  # TensorFlow's tensors have no `item`.
-        if isinstance(x, float | Real | Decimal) and not isinstance(x, int):
+        if isinstance(x, float) or (isinstance(x, Real | Decimal) and not isinstance(x, int)):
             return float(x)
         if not isinstance(x, int):
             kind = f"<{type(x).__name__}>"

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tfevents_py.format.templates import TEXT_METADATA, text_tensor
 from tfevents_py.format.tensors import tensor_array
 from tfevents_py.records import SummaryMetadata, SummaryValue, Tensor
 from tfevents_py.records.base import text
-from tfevents_py.summaries.metadata import metadata_for, summary_metadata
-
-_METADATA = summary_metadata("text")
+from tfevents_py.summaries.metadata import finish_summary
 
 
 def summary_text(
@@ -28,9 +27,8 @@ def summary_text(
     >>> value(summary_text("**done**"))
     '**done**'
     """
-    # Rank 0, because tbparse fails on a whole directory for one text of several elements.
-    tensor = Tensor("string", strings=(text(txt, str(tag or "txt")).encode(),))
-    return SummaryValue(tag, tensor=tensor, metadata=metadata_for(_METADATA, metadata))
+    tensor = text_tensor(text(txt, str(tag or "txt")).encode())
+    return finish_summary(TEXT_METADATA, metadata, tag, tensor=tensor)
 
 
 def read_text(tensor: Tensor) -> Any:

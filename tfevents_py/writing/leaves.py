@@ -5,22 +5,23 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, singledispatch
+from functools import lru_cache
 from typing import Any
 
 from tfevents_py.errors import IncompatibleTypeError, InputError
-from tfevents_py.format.scalar_frames import scalar_summary
+from tfevents_py.format.templates import bare_summary, checked_key
 from tfevents_py.records import Event, SummaryValue
 from tfevents_py.records.base import text
 from tfevents_py.records.config import NestingGuard
+from tfevents_py.summaries.extensible import Extensible
+from tfevents_py.summaries.metadata import tell_caveat
 from tfevents_py.summaries.scalar import as_number
-from tfevents_py.summaries.text import summary_text
 from tfevents_py.vctrs import as_items
 
 Names = tuple[str, ...]
 
 
-@singledispatch
+@Extensible
 def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] = ()) -> list[Event]:
     """Return the events that `log_event` would write for `x`.
 
@@ -41,7 +42,7 @@ def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] =
     ('train', 3, 'loss')
     """
     leaves = Leaves()
-    leaves.add(x, tuple(map(_checked_key, as_items(name))), builtin=True)
+    leaves.add(x, tuple(map(checked_key, as_items(name))), builtin=True)
     events = [
         Event(run, wall_time, step, [_summary(tag, leaf)])
         for run, values in leaves.runs.items()
@@ -50,14 +51,14 @@ def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] =
     return events + leaves.custom_events(step, wall_time)
 
 
-_BUILTIN = as_event.dispatch(object)
-
-
-def event_leaf(x: Any, tag: str) -> float | SummaryValue:
+def event_leaf(x: Any, tag: str) -> float | str | SummaryValue:
     """Cast what `log_event` is given for a tag."""
-    if isinstance(x, SummaryValue):
+    if type(x) is float:
         return x
-    return summary_text(text(x, tag)) if isinstance(x, str) else as_number(x, tag)
+    if isinstance(x, SummaryValue):
+        tell_caveat(x.caveat, tag)
+        return x
+    return text(x, tag) if isinstance(x, str) else as_number(x, tag)
 
 
 class Leaves:
@@ -73,12 +74,10 @@ class Leaves:
     def add(self, x: Any, path: Names, *, builtin: bool = False) -> None:
         """Add `x`, which the keys in `path` lead to."""
         kind = type(x)
-        if kind is dict:
-            self._add_mapping(x, path)
-        elif not builtin and len(as_event.registry) > 1 and as_event.dispatch(kind) is not _BUILTIN:
+        if not builtin and as_event.is_extended_for(kind):
             self.custom.append((x, path))
         elif isinstance(x, Mapping):
-            self._add_mapping(x, path)
+            self.add_mapping(x, path)
         else:
             own_tag = x.tag if isinstance(x, SummaryValue) else ""
             if path and own_tag:
@@ -92,7 +91,7 @@ class Leaves:
                     "Name it, as in `log_event(loss=0.1)`."
                 )
             tag = own_tag or path[-1]
-            self._put(run_name(path[:-1]), tag, self._cast(x, tag))
+            self._put(path[:-1], tag, x)
 
     def custom_events(self, step: int, wall_time: float) -> list[Event]:
         """Call the functions that users registered."""
@@ -107,22 +106,25 @@ class Leaves:
                 events.append(event.replace(run=run_name((event.run,))))
         return events
 
-    def _add_mapping(self, mapping: Mapping[Any, Any], path: Names) -> None:
+    def add_mapping(self, mapping: Mapping[Any, Any], path: Names = ()) -> None:
+        """Add each item of a mapping."""
         self._guard.enter(path, len(mapping))
-        run = run_name(path)
         for key, x in mapping.items():
             if type(key) is not str or not key.isascii() or not key:
-                key = _checked_key(key)
-            if type(x) is float and self._cast is event_leaf:
-                self._put(run, key, x)
+                key = checked_key(key)
+            if type(x) is dict:
+                self.add_mapping(x, (*path, key))
+            elif type(x) is float or type(x) is int:
+                self._put(path, key, x)
             else:
                 self.add(x, (*path, key))
 
-    def _put(self, run: str, tag: str, leaf: Any) -> None:
+    def _put(self, path: Names, tag: str, x: Any) -> None:
+        run = run_name(path)
         values = self.runs.setdefault(run, {})
         if tag in values:
             raise InputError(f"`{tag}` is given twice for the run {run!r}. Rename or drop one.")
-        values[tag] = leaf
+        values[tag] = self._cast(x, tag)
 
 
 @lru_cache(maxsize=1024)
@@ -139,11 +141,7 @@ def run_name(keys: Names) -> str:
     return "/".join(part for part in parts if part not in ("", ".")) or "."
 
 
-def _checked_key(key: object) -> str:
-    if key == "":
-        raise InputError("Each value must have a tag, and an empty key is none.")
-    return text(key, f"the key {key!r}")
-
-
-def _summary(tag: str, leaf: float | SummaryValue) -> SummaryValue:
-    return scalar_summary(leaf, tag) if isinstance(leaf, float) else leaf.replace(tag=tag)
+def _summary(tag: str, leaf: float | str | SummaryValue) -> SummaryValue:
+    if isinstance(leaf, SummaryValue):
+        return leaf.replace(tag=tag, caveat="")
+    return bare_summary(leaf, tag)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,8 +20,8 @@ from tfevents_py.writing.leaves import Leaves
 
 def series_frames(
     steps: Any, data: tuple[Any, ...], wall_times: Any
-) -> dict[str, list[bytes | memoryview]]:
-    """Return each run's records, as blocks of bytes."""
+) -> dict[str, Iterator[memoryview]]:
+    """Return each run's records, as blocks of bytes. All checks are done by then."""
     steps = _vector(steps, "steps", np.int64)
     times = _vector(time.time() if wall_times is None else wall_times, "wall_times", np.float64)
     if not np.isfinite(times).all():
@@ -30,7 +32,7 @@ def series_frames(
     if leaves.custom:
         raise IncompatibleTypeError(f"`{'/'.join(leaves.custom[0][1])}` must hold numbers.")
 
-    frames: dict[str, list[bytes | memoryview]] = {}
+    frames: dict[str, list[Iterator[memoryview]]] = {}
     for run, series in leaves.runs.items():
         for tag, values in series.items():
             columns = {"steps": steps, f"{tag} ": values, "wall_times": times}
@@ -39,8 +41,9 @@ def series_frames(
                 # Recycling one step would put all the points on top of each other.
                 raise IncompatibleSizeError(f"`steps` has size 1, and `{tag}` size {size}.")
             recycled = (np.broadcast_to(column, size) for column in columns.values())
-            frames.setdefault(run, []).extend(frame_series(tag, *recycled))
-    return {run: blocks for run, blocks in frames.items() if blocks}
+            if size:
+                frames.setdefault(run, []).append(frame_series(tag, *recycled))
+    return {run: chain(*series) for run, series in frames.items()}
 
 
 def _vector(x: Any, name: str, dtype: type[np.generic]) -> Array:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tfevents_py.errors import InputError, warn
 from tfevents_py.format.messages import FILE_VERSION, WRITER_PREFIX, event_frame, summary_frame
-from tfevents_py.format.scalar_frames import frame_values
+from tfevents_py.format.templates import frame_values
 from tfevents_py.records import Event, SessionLog, SummaryValue
 from tfevents_py.records.base import integer
 from tfevents_py.records.config import HParam
@@ -19,7 +19,7 @@ from tfevents_py.summaries.hparams import changed_names, combine
 from tfevents_py.writing.leaves import Leaves
 from tfevents_py.writing.run_file import LOCK, RunFile, fsync
 
-Blocks = Mapping[str, Sequence[bytes | memoryview]]
+Blocks = Mapping[str, Iterable[bytes | memoryview]]
 # Its id, its last step, its restart markers, and the runs that have them already.
 State = tuple[str, int, bytes, list[str]]
 
@@ -67,15 +67,13 @@ class Writer:
     def log_event(self, data: tuple[Any, ...], step: int | None, named: dict[str, Any]) -> None:
         if step is not None and (type(step) is not int or abs(step) > _LAST_STEP):
             step = integer(step, "step")
-        # Plain floats under plain names are most calls, and need no sorting out.
-        leaves = None
-        for tag, x in named.items():
-            if type(x) is not float or not tag:
-                leaves = _leaves(data, named)
-                break
-        else:
-            if data or not named:
-                leaves = _leaves(data, named)
+        # Floats and texts under plain names are most calls, and need no sorting out.
+        plain = not data
+        for tag in named:
+            if type(named[tag]) is not float and type(named[tag]) is not str:
+                plain = False
+        # Outside the lock, since a tensor's value may have to wait for another thread.
+        leaves = None if plain and named else _leaves(data, named)
 
         with LOCK:
             counted = step is None
@@ -86,6 +84,9 @@ class Writer:
                 now = time.time()
                 if leaves is None:
                     self._root_file.append(frame_values(named, step, now), now)
+                elif len(leaves.runs) == 1 and not leaves.custom:
+                    run, values = leaves.runs.popitem()
+                    self._file(run).append(frame_values(values, step, now), now)
                 else:
                     self._write(_frame_leaves(leaves, step, now), now)
             except Exception:
@@ -191,7 +192,7 @@ class Writer:
                 for part in parts:
                     file.append(part, now)
                     written.append((file, file.path, len(part)))
-        except OSError:
+        except Exception:
             for file, path, size in written:
                 file.take_back(path, size)
             raise
@@ -215,8 +216,9 @@ class Writer:
 
 def _leaves(data: tuple[Any, ...], named: dict[str, Any]) -> Leaves:
     leaves = Leaves()
-    for item in (*data, named):
+    for item in data:
         leaves.add(item, ())
+    leaves.add_mapping(named)
     return leaves
 
 

@@ -24,6 +24,7 @@ from tfevents_py.records.events import SESSION_STATUSES
 
 _START = SESSION_STATUSES.index("start")
 _WIDTHS = np.array([32, 48, 64, 96, *(1 << power for power in range(7, MAX_BODY.bit_length()))])
+_NARROW = 64  # up to this width, padding costs less than splitting a window by width
 _WIDTH_FOR_LENGTH = _WIDTHS[_WIDTHS.searchsorted(np.arange(MAX_BODY + 1))]
 
 
@@ -104,8 +105,10 @@ class Decoder:
         length = frames.end - body
         usual &= (length > 0) & (length <= MAX_BODY)
         widths = _WIDTH_FOR_LENGTH.take(length, mode="clip") * usual
+        if (widest := widths.max(initial=0)) <= _NARROW:
+            widths = usual * widest
         parts: list[Lifted] = []
-        for width in _WIDTHS[widths.max(initial=0) >= _WIDTHS].tolist():
+        for width in _WIDTHS[widest >= _WIDTHS].tolist():
             if len(records := np.flatnonzero(widths == width)):
                 if width not in self._shapes:
                     self._shapes[width] = Shapes(width, self.labels)

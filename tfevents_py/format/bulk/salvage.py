@@ -85,12 +85,6 @@ class Chains:
         return slice(first, last) if last > first else None
 
 
-def header_checksums(lengths: Array) -> Array:
-    """Return the checksum that a header stores for each length under 2**32."""
-    octets = lengths.astype("<u4").view(np.uint8).reshape(-1, 4)
-    return checksums(bytes(8), {index: octets[:, index] for index in range(4)})
-
-
 class Salvage:
     """Walks the pieces of one window, keeping good records and noting damage."""
 
@@ -199,14 +193,14 @@ class Salvage:
         if limit < piece.stop or (piece.is_last and not self._live):
             return limit
         # The piece may end inside the next record, or even inside its header.
-        starts, ends = _headers(self._buffer, position + 1, piece.stop)
+        starts, ends = find_headers(self._buffer, position + 1, piece.stop)
         reach = np.inf if piece.is_last else piece.file_stop
         unfinished = starts[(ends > piece.stop) & (ends <= reach)]
         tail = max(position + 1, piece.stop - HEADER_SIZE + 1)
         return int(unfinished[0]) if len(unfinished) else tail
 
 
-def _headers(buffer: bytearray, start: int, stop: int) -> tuple[Array, Array]:
+def find_headers(buffer: bytearray, start: int, stop: int) -> tuple[Array, Array]:
     """Return the start and claimed end of every valid header within the size limit."""
     zero = np.frombuffer(buffer, np.uint8)[start:stop] == 0
     two = zero[:-1] & zero[1:]
@@ -216,13 +210,14 @@ def _headers(buffer: bytearray, start: int, stop: int) -> tuple[Array, Array]:
     words = at_any_byte(buffer, "<u4")
     lengths, stored = words[starts], words[starts + 8]
     likely = np.flatnonzero(lengths <= MAX_PAYLOAD)
-    valid = likely[header_checksums(lengths[likely]) == stored[likely]]
+    octets = lengths[likely].view(np.uint8).reshape(-1, 4)
+    valid = likely[checksums(bytes(8), dict(enumerate(octets.T))) == stored[likely]]
     return starts[valid], starts[valid] + lengths[valid] + FRAMING_SIZE
 
 
 def _good_records(buffer: bytearray, size: int) -> tuple[Array, Array]:
     """Return the start and end of everything in the buffer that passes both checksums."""
-    starts, ends = _headers(buffer, 0, size)
+    starts, ends = find_headers(buffer, 0, size)
     chosen = np.flatnonzero(ends <= size)
     lengths = ends[chosen] - starts[chosen]
     if lengths.sum() > 8 * size:

@@ -14,13 +14,14 @@ import numpy as np
 from crc32c import crc32c
 
 from tfevents_py.format.bulk.octets import Array, at_any_byte
-from tfevents_py.format.bulk.salvage import Chains, Cursor, Piece, Salvage, header_checksums
+from tfevents_py.format.bulk.salvage import Chains, Cursor, Piece, Salvage, find_headers
 from tfevents_py.format.framing import (
     FOOTER_SIZE,
     FRAMING_SIZE,
     HEADER_SIZE,
     MASK_DELTA,
     MAX_PAYLOAD,
+    header,
     record_end,
 )
 from tfevents_py.records import Damage
@@ -28,7 +29,10 @@ from tfevents_py.records import Damage
 WINDOW = 1 << 20  # stays in the processor's cache
 PADDING = 1 << 14  # lets a fixed-width read start at any record
 
-_SHORT_HEADER_CHECKSUMS = header_checksums(np.arange(1 << 16))
+_SHORT = 256
+# The last eight bytes of each short record's header.
+_SHORT_HEADERS = np.frombuffer(b"".join(header(length)[4:] for length in range(_SHORT)), "<u8")
+_MAX_HOPS, _WORTH_A_HOP = 32, 4096
 # Four bytes that take the CRC register from 0 to its starting value.
 _RESTART = 0x641F6454
 
@@ -158,32 +162,35 @@ def _intact_records(buffer: bytearray, pieces: list[Piece]) -> tuple[Array, Arra
 def _follow_headers(buffer: bytearray, size: int) -> tuple[Array, int]:
     """Return the starts of the whole records that follow one another from 0, and where they end."""
     found: list[Array | list[int]] = [np.empty(0, np.int64)]
-    position, chains = 0, None
+    position, hops, chains = 0, 0, None
     while (end := record_end(buffer, position, size)) and end <= size:
-        # Long records are cheaper to hop over than to search through.
-        if chains is None and end - position < 1 << 12:
+        # Search in the cheapest way that pays: a few long records are quicker to hop over.
+        if chains is None and end - position < _SHORT + FRAMING_SIZE:
             chains = Chains(*_short_records(buffer, position, size))
+        if hops == _MAX_HOPS and position < hops * _WORTH_A_HOP:
+            starts, ends = find_headers(buffer, position, size)
+            chains, hops = Chains(starts[ends <= size], ends[ends <= size]), hops + 1
         if chains and (chain := chains.starting_at(position, size)):
             found.append(chains.starts[chain])
             position = int(chains.ends[chain.stop - 1])
         else:
             found.append([position])
-            position = end
+            position, hops = end, hops + 1
     return np.concatenate(found), position
 
 
 def _short_records(buffer: bytearray, start: int, stop: int) -> tuple[Array, Array]:
-    """Spot headers by the six zero bytes that end a 16-bit length. A few may be missed."""
-    zero = np.frombuffer(buffer, np.uint8)[start : stop + 9] == 0
-    two = zero[:-1] & zero[1:]
-    likely = two[2:-4] & two[4:-2] & two[6:]
-    np.greater(likely, zero[:-7], out=likely)
-    # The byte before a length under 256 looks like a start too.
-    starts = np.flatnonzero(likely[:-1] > likely[1:]) + start
-    lengths = at_any_byte(buffer, "<u2")[starts]
-    ends = starts + lengths + FRAMING_SIZE
-    valid = _SHORT_HEADER_CHECKSUMS.take(lengths) == at_any_byte(buffer, "<u4")[starts + 8]
-    valid &= ends <= stop
+    """Spot short records by their length's seven zero bytes, which hold an aligned zero word."""
+    words = np.frombuffer(buffer, "<u4", stop // 4 - start // 4, start // 4 * 4)
+    before = np.flatnonzero(words[1:] == 0)
+    # The length is the last byte that isn't zero in the word before.
+    word = words.take(before)
+    shift = (word > 0xFF).view(np.uint8) + (word > 0xFFFF) + (word > 0xFFFFFF)
+    lengths = word >> (shift << 3)
+    starts = (before + start // 4) * 4 + shift
+    ends = starts + (lengths + FRAMING_SIZE)
+    valid = _SHORT_HEADERS.take(lengths) == at_any_byte(buffer, "<u8")[starts + 4]
+    valid &= (ends <= stop) & (lengths != 0)
     return (starts, ends) if valid.all() else (starts[valid], ends[valid])
 
 

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tfevents_py.format.bulk.octets import STEP_KEY, WALL_TIME_KEY, Array, at_any_byte, checksums
 from tfevents_py.format.framing import FOOTER_SIZE, FRAMING_SIZE, HEADER_SIZE, check_size, header
-from tfevents_py.format.scalar_frames import Layout, layout
+from tfevents_py.format.templates import Layout, layout
 
 _BLOCK = 1 << 14  # points at a time, so that the work stays in the processor's cache
 _VARINT_LIMITS = np.uint64(1) << np.arange(7, 64, 7, dtype=np.uint64)
 _STEP_AT = 10
 
 
-def frame_series(tag: str, steps: Array, values: Array, wall_times: Array) -> list[memoryview]:
-    """Return a record for each point, in order, as a few large blocks of bytes."""
+def frame_series(tag: str, steps: Array, values: Array, wall_times: Array) -> Iterator[memoryview]:
+    """Return a record for each point, in order, in blocks that are made as they are asked for."""
     layouts = layout(tag, exact=False), layout(tag, exact=True)
     check_size(len(layouts[1].head) + 64, tag[:40])
     blocks = (slice(start, start + _BLOCK) for start in range(0, len(steps), _BLOCK))
-    return [_frame_block(layouts, steps[at], values[at], wall_times[at]) for at in blocks]
+    return (_frame_block(layouts, steps[at], values[at], wall_times[at]) for at in blocks)
 
 
 def _frame_block(
