@@ -4,11 +4,8 @@ import numpy as np
 
 from tfevents_py import Logdir
 
-TAGS = [
-    f"{split}/{name}"
-    for split in ("train", "valid")
-    for name in ["loss", "acc", "f1", "grad_norm", "lr"]
-]
+NAMES = ("loss", "acc", "f1", "grad_norm", "lr")
+TAGS = [f"{split}/{name}" for split in ("train", "valid") for name in NAMES]
 
 
 def curves(steps, tags=TAGS, seed=0):

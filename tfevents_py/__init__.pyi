@@ -1,6 +1,8 @@
 """The public names. `__init__.py` imports each on first use, from the module named here."""
 
 from . import vctrs as vctrs
+from .analysis.seeds import aggregate as aggregate
+from .analysis.trials import read_trials as read_trials
 from .errors import DamageError as DamageError
 from .errors import DamageWarning as DamageWarning
 from .errors import IncompatibleSizeError as IncompatibleSizeError
@@ -9,6 +11,7 @@ from .errors import InputError as InputError
 from .errors import LogdirNotFoundError as LogdirNotFoundError
 from .errors import LossyCastError as LossyCastError
 from .errors import MissingExtraError as MissingExtraError
+from .errors import OutputExistsError as OutputExistsError
 from .errors import ResumeWarning as ResumeWarning
 from .errors import SelectionError as SelectionError
 from .errors import TfeventsError as TfeventsError

@@ -45,6 +45,10 @@ class LogdirNotFoundError(TfeventsError, FileNotFoundError):
     """There is nothing to read at a path."""
 
 
+class OutputExistsError(TfeventsError, FileExistsError):
+    """An output is there already, and replacing it wasn't asked for."""
+
+
 class WriteError(TfeventsError, OSError):
     """The system refused a write. `filename` and `errno` say where and why."""
 

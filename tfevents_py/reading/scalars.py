@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Executor
+from functools import partial
+
 import pandas as pd
 
 from tfevents_py.errors import warn
+from tfevents_py.reading.files import by_run
+from tfevents_py.reading.parts import map_parts
+from tfevents_py.reading.points import Points
 from tfevents_py.reading.selection import Names, Patterns, StepRange, Steps
 from tfevents_py.reading.stream import check_on_damage
-from tfevents_py.reading.survey import Query, survey
+from tfevents_py.reading.survey import Findings, Query, survey, survey_sessions
+from tfevents_py.reading.trials import Trials, Where
 from tfevents_py.storage import Location, find_files
 
 
@@ -17,18 +24,22 @@ def read_scalars(
     runs: Patterns = None,
     tags: Patterns = None,
     steps: StepRange = None,
+    where: Where = None,
     resume: str = "latest",
     on_damage: str = "warn",
+    executor: Executor | None = None,
 ) -> pd.DataFrame:
     """Read every scalar, from any writer, with checksums verified. Nothing is sampled.
 
     Args:
-        logdir: A directory, or one event file.
+        logdir: A directory, one event file, or a URL.
         runs, tags: A name, a glob, or several. The root run is ".".
         steps: A `range` or `slice` of step numbers.
+        where: Only the trials whose hparams match this mapping, or satisfy this function.
         resume: "latest" leaves out points that a restart superseded, and says how many;
             "all" keeps them.
         on_damage: "warn", "raise" or "ignore". Only damaged records are ever skipped.
+        executor: Any `concurrent.futures.Executor`, to spread the runs over.
 
     Returns:
         A DataFrame of `run`, `tag`, `step`, `value` and `wall_time`, sorted by run, tag and
@@ -43,9 +54,22 @@ def read_scalars(
     query = Query(Names(tags, "tags"), Steps(steps), resume)
     check_on_damage(on_damage)
     files = find_files(logdir)
-    chosen_runs = Names(runs, "runs").choose({file.run for file in files})
-    points, findings = survey([file for file in files if file.run in chosen_runs], query)
-    findings.report(on_damage)
+    all_runs = by_run(files)
+    chosen = Names(runs, "runs").choose(all_runs)
+    first_pass = None
+    if where is not None:
+        first_pass = survey_sessions(files, executor)
+        first_pass.report(on_damage)
+        chosen = Trials(all_runs, first_pass.sessions.hparams).runs_matching(where, chosen)
+    files = [file for file in files if file.run in chosen]
+    # Without workers, one part saves joining the parts' tables.
+    units = by_run(files).values() if executor else [files]
+    tables, findings = [], Findings()
+    for table, more in map_parts(partial(survey, query=query), units, executor):
+        tables.append(table)
+        findings.update(more)
+    findings.report(on_damage, told=first_pass)
+    points = Points.concatenate(tables)
     chosen_tags = query.tags.choose(findings.tags)
     points = points.keep_series([tag in chosen_tags for tag in points.tags])
     if chosen_tags and not len(points.step):

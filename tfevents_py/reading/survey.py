@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from concurrent.futures import Executor
 
 import attrs
 
 from tfevents_py.errors import ResumeWarning, check_choice, warn
-from tfevents_py.reading.files import in_reading_order
+from tfevents_py.reading.files import by_run, in_reading_order
+from tfevents_py.reading.parts import Part, map_parts
 from tfevents_py.reading.points import PointCollector, Points
 from tfevents_py.reading.selection import Names, Steps
 from tfevents_py.reading.sessions import Sessions
@@ -45,9 +47,10 @@ class Findings:
         self.damage += other.damage
         self.superseded |= other.superseded
 
-    def report(self, on_damage: str = "warn") -> None:
-        """Tell the user of damage, and of points left out."""
-        report_damage(self.damage, on_damage)
+    def report(self, on_damage: str = "warn", told: Findings | None = None) -> None:
+        """Tell the user of points left out, and of damaged files that weren't `told` of."""
+        known = {stretch.file for stretch in told.damage} if told else set()
+        report_damage([stretch for stretch in self.damage if stretch.file not in known], on_damage)
         if self.superseded:
             runs = list(dict.fromkeys(run for run, _ in self.superseded))
             where = repr(runs[0]) + (f" and {len(runs) - 1:,} more" if runs[1:] else "")
@@ -74,8 +77,15 @@ def survey(
     return points, findings
 
 
-def survey_sessions(files: Iterable[EventFile]) -> Findings:
+def survey_sessions(files: Iterable[EventFile], executor: Executor | None = None) -> Findings:
     """Read only the hparams of whole runs."""
+    findings = Findings()
+    for part in map_parts(_read_sessions, by_run(files).values(), executor):
+        findings.update(part)
+    return findings
+
+
+def _read_sessions(files: Part) -> Findings:
     findings = Findings()
     for frames in windows(list(in_reading_order(files)), findings.damage):
         findings.sessions.add(frames)

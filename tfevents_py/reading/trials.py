@@ -54,6 +54,13 @@ class Trials:
             return chosen
         raise SelectionError(f"`where` matches no trial. {self._explain(where)}".rstrip())
 
+    def runs_matching(self, where: Where, among: set[str]) -> set[str]:
+        """Return those of some runs that belong to a trial which satisfies `where`."""
+        trials = set(self.matching(where))
+        if runs := {run for run in among if self.places[run].trial in trials}:
+            return runs
+        raise SelectionError("`where` matches none of the trials that `runs` chose.")
+
     def _explain(self, where: Where) -> str:
         names = {name for values in self.hparams.values() for name in values}
         if not isinstance(where, Mapping):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections import defaultdict, deque
 from collections.abc import Hashable
@@ -16,6 +17,8 @@ from tfevents_py.errors import IncompatibleTypeError, InputError, LogdirNotFound
 Location: TypeAlias = "str | os.PathLike[str]"
 
 MARK = "tfevents"
+# Unfinished outputs lie in directories with this prefix, which readers pass over.
+STAGE_PREFIX = ".unfinished-output-"
 BINARY = getattr(os, "O_BINARY", 0)
 _COPY_PREFIX = 256
 
@@ -53,6 +56,11 @@ def location_text(logdir: Location, arg: str = "logdir") -> str:
     if not path or "\0" in path:
         raise InputError(f"`{arg}` must be a path, not {path!r}. Use '.' for this directory.")
     return os.path.expanduser(path)
+
+
+def is_url(location: str) -> bool:
+    """Tell "s3://bucket" from a local path. A one-letter scheme is a Windows drive."""
+    return re.match(r"[A-Za-z][\w+.-]+(://|::)", location) is not None and "://" in location
 
 
 def absolute(logdir: Location) -> str:
@@ -119,7 +127,7 @@ def _walk(root: str) -> list[EventFile]:
                             warn(f"Skipped the link {entry.path!r}, which leads nowhere.")
                             continue
                         target, inner = links, os.path.realpath(entry.path)
-                    if entry.is_dir():
+                    if entry.is_dir() and not entry.name.startswith(STAGE_PREFIX):
                         # Tables can't hold the surrogates that stand for undecodable bytes.
                         below = os.fsencode(entry.name).decode(errors="backslashreplace")
                         below = below if run == "." else f"{run}/{below}"

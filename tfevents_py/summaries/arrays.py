@@ -46,7 +46,7 @@ def clip_to(array: NDArray[Any], low: int, high: int, caveats: list[str]) -> NDA
     least, most = np.fmin.reduce(array, None), np.fmax.reduce(array, None)
     if least < low or most > high:
         caveats.append(f"clipped values from {least:g} to {most:g} to the range {low}..{high}")
-    return np.nan_to_num(array.clip(low, high))
+    return np.asarray(np.nan_to_num(array.clip(low, high)))
 
 
 def stack_alike(arrays: list[NDArray[Any]]) -> Any:

@@ -15,7 +15,7 @@ class Extensible(Generic[P, R]):
     """`functools.singledispatch`, except that the first argument may be given by name, as in R."""
 
     def __init__(self, function: Callable[P, R]) -> None:
-        self._dispatcher = singledispatch(function)
+        self._dispatcher: Any = singledispatch(function)
         self._builtin = function
         self._first = next(iter(inspect.signature(function).parameters))
         self.register: Callable[..., Any] = self._dispatcher.register
@@ -23,9 +23,9 @@ class Extensible(Generic[P, R]):
         update_wrapper(self, function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if not args and self._first in kwargs:
-            return self._dispatcher(kwargs.pop(self._first), **kwargs)
-        return self._dispatcher(*args, **kwargs)
+        first = [kwargs.pop(self._first)] if not args and self._first in kwargs else []
+        result: R = self._dispatcher(*first, *args, **kwargs)
+        return result
 
     def is_extended_for(self, kind: type) -> bool:
         """Tell whether a user's function handles this type."""

@@ -148,7 +148,7 @@ def _as_batch(array: NDArray[Any], name: str, channels_first: bool) -> NDArray[A
 
 def _to_bytes(pixels: NDArray[Any], name: str, caveats: list[str]) -> NDArray[Any]:
     if pixels.dtype.kind == "b":
-        return pixels * np.uint8(255)
+        return np.where(pixels, np.uint8(255), np.uint8(0))
     if pixels.dtype.kind == "f":
         pixels = np.rint(clip_to(pixels, 0, 1, caveats) * np.float32(255))
     elif pixels.dtype != np.uint8 and pixels.size and (pixels.min() < 0 or pixels.max() > 255):

@@ -1,0 +1,46 @@
+"""Fixtures for the tests, and for the examples in docstrings."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import tfevents_py
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("MPLBACKEND", "agg")
+
+
+@pytest.fixture(autouse=True)
+def tmp(tmp_path_factory, monkeypatch):
+    """A new working directory. Its name lacks "tfevents", which would confuse TensorBoard."""
+    path = tmp_path_factory.mktemp("work")
+    monkeypatch.chdir(path)
+    tfevents_py.set_default_logdir()
+    return path
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _names_in_docstrings(doctest_namespace):
+    doctest_namespace.update(
+        {name: getattr(tfevents_py, name) for name in tfevents_py.__all__}, np=np
+    )
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """Real logs from many writers. They belong to others, so they are not in this repository."""
+    path = os.environ.get("TFEVENTS_CORPUS") or Path(__file__).parents[1] / "shared/corpus/public"
+    if not Path(path, "expected.json").exists():
+        pytest.skip("the corpus of public logs is absent: set TFEVENTS_CORPUS to its directory")
+    return Path(path)

@@ -1,0 +1,1 @@
+"""What the tests share: an independent reader and writer, a real server, and a browser."""

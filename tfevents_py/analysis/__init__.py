@@ -1,0 +1,1 @@
+"""Compare runs: the table of trials, and statistics over seeds."""

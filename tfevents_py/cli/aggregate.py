@@ -1,0 +1,5 @@
+"""`tfevents aggregate`."""
+
+import click
+
+command = click.Command("aggregate")

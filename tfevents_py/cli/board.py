@@ -1,0 +1,5 @@
+"""`tfevents board`."""
+
+import click
+
+command = click.Command("board")

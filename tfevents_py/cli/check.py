@@ -1,0 +1,5 @@
+"""`tfevents check`."""
+
+import click
+
+command = click.Command("check")

@@ -1,0 +1,5 @@
+"""`tfevents export`."""
+
+import click
+
+command = click.Command("export")

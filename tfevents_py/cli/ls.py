@@ -1,0 +1,5 @@
+"""`tfevents ls`."""
+
+import click
+
+command = click.Command("ls")

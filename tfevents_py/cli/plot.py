@@ -1,0 +1,5 @@
+"""`tfevents plot`."""
+
+import click
+
+command = click.Command("plot")

@@ -1,0 +1,5 @@
+"""`tfevents reduce`."""
+
+import click
+
+command = click.Command("reduce")

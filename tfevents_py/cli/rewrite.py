@@ -1,0 +1,5 @@
+"""`tfevents rewrite`."""
+
+import click
+
+command = click.Command("rewrite")

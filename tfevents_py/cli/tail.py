@@ -1,0 +1,5 @@
+"""`tfevents tail`."""
+
+import click
+
+command = click.Command("tail")

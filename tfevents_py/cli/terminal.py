@@ -1,0 +1,64 @@
+"""Talk to a person: messages in place of tracebacks, and no control characters from logs."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import click
+
+from tfevents_py.errors import TfeventsError, TfeventsWarning
+
+# Control characters, those that reorder or break lines, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def tell(message: object) -> None:
+    """Print a message on standard error."""
+    click.echo("\n".join(map(printable, str(message).split("\n"))), err=True)
+
+
+@contextmanager
+def for_people() -> Iterator[None]:
+    """Run a command: a mistake is one message and status 1; a closed pipe and Ctrl-C are quiet."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", TfeventsWarning)
+        warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+        try:
+            yield
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes again at exit, and would complain then.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(0)
+        except KeyboardInterrupt:
+            sys.exit(130)
+        except (TfeventsError, OSError) as error:
+            tell(f"Error: {error}")
+            sys.exit(1)
+
+
+def show_progress() -> None:
+    """From now on, long reads show a bar, if standard error is a terminal."""
+    if sys.stderr.isatty():
+        from tfevents_py.reading.stream import PROGRESS
+
+        PROGRESS.set(_bar)
+
+
+def _bar(total: int) -> AbstractContextManager[Any]:
+    from tqdm import tqdm
+
+    return tqdm(desc="Reading", total=total, unit="B", unit_scale=True, delay=0.5, leave=False)

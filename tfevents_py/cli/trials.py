@@ -1,0 +1,5 @@
+"""`tfevents trials`."""
+
+import click
+
+command = click.Command("trials")
