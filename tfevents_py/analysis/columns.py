@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,14 +14,16 @@ from tfevents_py.records.base import identity
 from tfevents_py.records.config import HParam
 
 Rows = Sequence[Mapping[str, HParam]]
-_MISSING = object()
 
 
-def hparam_columns(rows: Rows, taken: Collection[str]) -> dict[str, Any]:
+def hparam_columns(rows: Rows, taken: Collection[str], *, masked: bool = False) -> dict[str, Any]:
     """Return a typed column for each hparam. One with a name in `taken` gains ".hparam"."""
     names = hparam_names(rows)
     columns = distinct_names(names, taken, ".hparam")
-    return {columns[name]: _typed([row.get(name, _MISSING) for row in rows]) for name in names}
+    return {
+        columns[name]: typed_column([row.get(name, pd.NA) for row in rows], masked=masked)
+        for name in names
+    }
 
 
 def hparam_names(rows: Rows) -> list[str]:
@@ -33,7 +36,7 @@ def differing(rows: Rows) -> list[str]:
     return [
         name
         for name in hparam_names(rows)
-        if len({identity(row.get(name, _MISSING)) for row in rows}) > 1
+        if len({identity(row.get(name, pd.NA)) for row in rows}) > 1
     ]
 
 
@@ -59,20 +62,23 @@ def sort_key(x: object) -> tuple[int, Any]:
     return (2, x) if isinstance(x, str) else (4, x is not None)
 
 
-def _typed(cells: list[Any]) -> Any:
-    """Give a column its values' one type. With several, each value keeps its own."""
-    present = [x for x in cells if x is not _MISSING]
-    kinds, whole = set(map(type, present)), len(present) == len(cells)
-    filled = cells if whole else [math.nan if x is _MISSING else x for x in cells]
-    if kinds == {float}:
-        return pd.Series(filled, dtype=float)
+def typed_column(cells: list[Any], *, masked: bool) -> pd.Series[Any]:
+    """Give a column its values' one type. With several, each value keeps its own.
+
+    A missing cell is given as `pd.NA`. It becomes NaN where pandas usually has that, unless
+    `masked` keeps it distinct from a NaN that was logged.
+    """
+    gaps = np.array([x is pd.NA for x in cells], bool)
+    present = [x for x in cells if x is not pd.NA]
+    kinds = set(map(type, present))
     if kinds == {bool} or (kinds == {int} and -(2**63) <= min(present) <= max(present) < 2**63):
         plain, nullable = ("bool", "boolean") if kinds == {bool} else ("int64", "Int64")
-        return pd.Series(
-            [None if x is _MISSING else x for x in cells], dtype=plain if whole else nullable
-        )
-    column = pd.Series(np.fromiter(filled, object, len(filled)), dtype=object)
-    storable = kinds == {str} and not any(
-        "\ud800" <= max(x, default="") <= "\udfff" for x in present
-    )
-    return column.infer_objects() if storable else column
+        return pd.Series(cells, dtype=nullable if gaps.any() else plain)
+    with_nan = [math.nan if x is pd.NA else x for x in cells]
+    if kinds <= {float}:
+        floats = np.array(with_nan, float)
+        return pd.Series(pd.arrays.FloatingArray(floats, gaps) if masked and gaps.any() else floats)
+    column = pd.Series(np.fromiter(cells if masked else with_nan, object, len(cells)), dtype=object)
+    # pandas' own type for text can't hold lone surrogates.
+    is_text = kinds == {str} and not re.search("[\ud800-\udfff]", "".join(present))
+    return column.infer_objects() if is_text else column

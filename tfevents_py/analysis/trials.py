@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from typing import NamedTuple
@@ -10,11 +9,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tfevents_py.analysis.columns import differing, distinct_names, hparam_columns
-from tfevents_py.errors import InputError, check_choice
+from tfevents_py.analysis.columns import (
+    differing,
+    distinct_names,
+    hparam_columns,
+    sort_key,
+    typed_column,
+)
+from tfevents_py.errors import InputError, SelectionError, check_choice
 from tfevents_py.reading.files import by_run
 from tfevents_py.reading.parts import Part, map_parts
-from tfevents_py.reading.selection import Names, Patterns
+from tfevents_py.reading.selection import Names, Patterns, nearest
 from tfevents_py.reading.survey import Findings, Query, survey
 from tfevents_py.reading.trials import Trials, Where, predicate
 from tfevents_py.records.base import several
@@ -79,8 +84,10 @@ def trial_table(
     stats: str | Iterable[str],
     where: Where,
     executor: Executor | None,
+    *,
+    masked: bool = False,
 ) -> TrialTable:
-    """Do the work of `read_trials`."""
+    """Do the work of `read_trials`. With `masked`, a missing cell is distinct from a NaN."""
     choice = Names(metrics, "metrics")
     stats = [
         check_choice(stat, _Stats._fields[1:], "stats") for stat in several(str)(stats, "stats")
@@ -109,15 +116,29 @@ def trial_table(
         [results.get(name, {}) for name in names],
     )
 
-    columns = {"trial": pd.Series(names, dtype=str), **hparam_columns(hparams, ["trial"])}
+    columns = {
+        "trial": pd.Series(names, dtype=str),
+        **hparam_columns(hparams, ["trial"], masked=masked),
+    }
     chosen = sorted(choice.choose({metric for row in rows for metric in row}))
     wanted = {f"{m}.{stat}" if stats[1:] else m: (m, stat) for m in chosen for stat in stats}
     labels = distinct_names(wanted, columns, ".metric" if stats[1:] else f".{stats[0]}")
     for label, (metric, stat) in wanted.items():
-        cells = [getattr(row[metric], stat) if metric in row else math.nan for row in rows]
-        columns[labels[label]] = np.array(cells, float)
+        cells = [getattr(row[metric], stat) if metric in row else pd.NA for row in rows]
+        columns[labels[label]] = typed_column(cells, masked=masked)
     varying = distinct_names(differing(hparams), ["trial"], ".hparam")
     return TrialTable(pd.DataFrame(columns), list(varying.values()), list(labels.values()))
+
+
+def ranked(frame: pd.DataFrame, column: str, *, descending: bool = False) -> pd.DataFrame:
+    """Sort by a column of any mixture of types. NaN and missing cells come last either way."""
+    if column not in frame:
+        raise SelectionError(
+            f"There is no column {column!r}. {nearest([column], list(frame.columns))}"
+        )
+    keys = list(map(sort_key, frame[column].tolist()))
+    order = sorted(range(len(keys)), key=keys.__getitem__, reverse=descending)
+    return frame.take(sorted(order, key=lambda row: keys[row][0]))
 
 
 def _summarise(files: Part) -> tuple[dict[tuple[str, str], _Stats], Findings]:

@@ -1,5 +1,87 @@
 """`tfevents aggregate`."""
 
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
 import click
 
-command = click.Command("aggregate")
+from tfevents_py.cli import options
+from tfevents_py.cli.terminal import show_progress, tell
+
+
+def _listed(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    parts = (part.strip() for names in given for part in names.split(","))
+    return [part for part in parts if part] if given else None
+
+
+def _list_option(*names: str, help: str) -> Any:
+    return click.option(*names, multiple=True, metavar="A,B", callback=_listed, help=help)
+
+
+@click.command("aggregate")
+@options.logdir_argument
+@_list_option("--over", help="The hparams that may differ within a group.  [default: seed]")
+@_list_option("--by", help='Or the hparams that a group shares; "" makes one group of all.')
+@options.tags_option
+@_list_option(
+    "-r",
+    "--ops",
+    help="Of mean, median, min, max, sum, std, var, sem, a percentile (q25) or a confidence "
+    "level (ci95).  [default: mean,std]",
+)
+@click.option(
+    "--align",
+    type=click.Choice(["exact", "interpolate"]),
+    default="exact",
+    help="With 'interpolate', put runs with different steps on a common grid.",
+)
+@options.where_option
+@click.option(
+    "-o",
+    "--output",
+    metavar="PATH",
+    help="A table (.csv, .jsonl, .json, .parquet, .xlsx), a plot (.png, .svg, .pdf), or a "
+    "directory for TensorBoard (no suffix, or a final slash).",
+)
+@options.log_option
+@options.format_option
+@options.overwrite_option
+@options.jobs_option
+def command(
+    logdir: str, output: str | None, log: bool, form: str, overwrite: bool, ops: Any, **query: Any
+) -> None:
+    """Reduce the seeds of each setting to a mean curve and its spread.
+
+    \b
+    Example:
+      tfevents aggregate logs --tag valid/loss --ops mean,ci95 -o seeds.png
+    """
+    from tfevents_py.analysis.seeds import aggregate
+    from tfevents_py.cli.tables import print_table
+    from tfevents_py.export.events import write_events
+    from tfevents_py.export.tables import table_writer, write_table
+    from tfevents_py.plot import canvas, curves
+    from tfevents_py.storage import find_files
+
+    def statistics() -> Any:
+        return aggregate(logdir, ops=ops or ("mean", "std"), **query)
+
+    show_progress()
+    if output is None:
+        print_table(statistics(), form)
+        return
+    suffix = "" if output.endswith(("/", "\\")) else Path(output).suffix.lower()
+    if suffix in canvas.SUFFIXES:
+        canvas.check_figure_path(output, overwrite=overwrite)
+        canvas.save_figure(
+            curves.plot_aggregate(statistics(), log=log), output, overwrite=overwrite
+        )
+    elif suffix:
+        table_writer(output, overwrite=overwrite)
+        write_table(statistics(), output, overwrite=overwrite)
+    else:
+        inputs = [logdir, *(file.path for file in find_files(logdir))]
+        write_events(statistics(), output, overwrite=overwrite, inputs=inputs)
+    tell(f"Wrote {output}")

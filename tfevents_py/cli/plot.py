@@ -1,5 +1,47 @@
 """`tfevents plot`."""
 
+from __future__ import annotations
+
+from typing import Any
+
 import click
 
-command = click.Command("plot")
+from tfevents_py.cli import options
+from tfevents_py.cli.terminal import show_progress, tell
+
+
+@click.command("plot")
+@options.logdir_argument
+@options.names_option("--tag", "tags", help="A tag, or a metric such as valid/loss.")
+@click.option("-o", "--output", metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
+@click.option("--color", metavar="HPARAM", default="run", help="Colour by an hparam, not by run.")
+@click.option("--smooth", metavar="WEIGHT", default=0.0, help="From 0 up to 1, as in TensorBoard.")
+@options.log_option
+@options.runs_option
+@options.steps_option
+@options.where_option
+@options.resume_option
+@options.overwrite_option
+@options.jobs_option
+def command(
+    logdir: str, output: str, color: str, smooth: float, log: bool, overwrite: bool, **query: Any
+) -> None:
+    """Draw curves, with a panel for each tag.
+
+    \b
+    Example:
+      tfevents plot logs --tag valid/loss --color lr --smooth 0.8 --log -o loss.pdf
+    """
+    from tfevents_py.analysis.curves import add_hparams, read_metrics
+    from tfevents_py.plot.canvas import check_figure_path, save_figure
+    from tfevents_py.plot.curves import plot_scalars
+
+    show_progress()
+    check_figure_path(output, overwrite=overwrite)
+    # With colours for hparams, train and valid curves could not be told apart in one panel.
+    frame = read_metrics(logdir, rename=color != "run", **query)
+    frame = frame if color == "run" else add_hparams(frame, logdir)
+    save_figure(
+        plot_scalars(frame, color=color, smooth=smooth, log=log), output, overwrite=overwrite
+    )
+    tell(f"Wrote {output}")

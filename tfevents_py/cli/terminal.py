@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -13,14 +12,7 @@ from typing import Any
 import click
 
 from tfevents_py.errors import TfeventsError, TfeventsWarning
-
-# Control characters, those that reorder or break lines, and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+from tfevents_py.export.cells import printable as printable
 
 
 def tell(message: object) -> None:

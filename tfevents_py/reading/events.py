@@ -66,15 +66,18 @@ def collect_events(
         logdir = Connection(current_logdir() if logdir is None else logdir, live=False)
     pages = logdir.take(n, type)
     logdir.report_damage()
-    return _table(pages, type)
+    return event_table(pages, type)
 
 
-def _table(pages: list[Page], kind: str) -> pd.DataFrame:
-    def joined(name: str, dtype: type) -> Array:
-        return np.concatenate([np.empty(0, dtype), *(getattr(page, name) for page in pages)])
+def joined(pages: list[Page], name: str, dtype: type) -> Array:
+    """Return one column of the pages, end to end."""
+    return np.concatenate([np.empty(0, dtype), *(getattr(page, name) for page in pages)])
 
+
+def event_table(pages: list[Page], kind: str) -> pd.DataFrame:
+    """Return the table of `collect_events`."""
     counts, labels = list(map(len, pages)), pages[0].labels if pages else []
-    label = joined("label", np.int32)
+    label = joined(pages, "label", np.int32)
     run_offsets = np.cumsum([0, *(len(page.runs) for page in pages)])[:-1].repeat(counts)
     runs = [run for page in pages for run in page.runs]
     if kind == "any":
@@ -84,15 +87,15 @@ def _table(pages: list[Page], kind: str) -> pd.DataFrame:
         summary = RecordArray.lazy([page.summary for page in pages], counts, None)
     columns = {
         "event": RecordArray.lazy([page.event for page in pages], counts, None),
-        "run": _texts(runs, joined("run", np.int32) + run_offsets),
-        "step": joined("step", np.int64),
+        "run": _texts(runs, joined(pages, "run", np.int32) + run_offsets),
+        "step": joined(pages, "step", np.int64),
         "summary": summary,
     }
     if kind != "any":
         columns["tag"] = _texts([each.tag or "" for each in labels], label)
         columns["plugin"] = _texts([each.kind for each in labels], label)
     if kind == "scalar":
-        columns["value"] = joined("value", np.float64)
+        columns["value"] = joined(pages, "value", np.float64)
     return pd.DataFrame(columns, copy=False)
 
 

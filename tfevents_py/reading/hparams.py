@@ -74,6 +74,12 @@ def read_experiment(logdir: Location) -> Experiment:
     return infer_experiment(trials.hparams.values(), metrics)
 
 
+def find_trials(logdir: Location) -> Trials:
+    """Find a logdir's trials, for a caller whose own reading reports any damage."""
+    files = find_files(logdir)
+    return Trials({file.run for file in files}, survey_sessions(files).sessions.hparams)
+
+
 def _sessions(files: list[EventFile]) -> Sessions:
     findings = survey_sessions(files)
     findings.report()

@@ -19,6 +19,7 @@ class Page:
         self.run = (file - file[0]).astype(np.int32)  # index in `runs`
         self.labels, self.label = entries.labels, entries.label.astype(np.int32)
         self.step, self.value, self._slot = entries.step, entries.value, entries.slot
+        self.wall_time = entries.wall_time
         begin, end = frames.begin.take(entries.record), frames.end.take(entries.record)
         self._data: bytes | bytearray = frames.buffer
         if 4 * (end - begin).sum() < len(frames.buffer):

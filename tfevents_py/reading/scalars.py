@@ -15,7 +15,7 @@ from tfevents_py.reading.selection import Names, Patterns, StepRange, Steps
 from tfevents_py.reading.stream import check_on_damage
 from tfevents_py.reading.survey import Findings, Query, survey, survey_sessions
 from tfevents_py.reading.trials import Trials, Where
-from tfevents_py.storage import Location, find_files
+from tfevents_py.storage import EventFile, Location, find_files
 
 
 def read_scalars(
@@ -53,15 +53,8 @@ def read_scalars(
     """
     query = Query(Names(tags, "tags"), Steps(steps), resume)
     check_on_damage(on_damage)
-    files = find_files(logdir)
-    all_runs = by_run(files)
-    chosen = Names(runs, "runs").choose(all_runs)
-    first_pass = None
-    if where is not None:
-        first_pass = survey_sessions(files, executor)
-        first_pass.report(on_damage)
-        chosen = Trials(all_runs, first_pass.sessions.hparams).runs_matching(where, chosen)
-    files = [file for file in files if file.run in chosen]
+    files, first_pass = chosen_files(logdir, runs, where, executor)
+    first_pass.report(on_damage)
     # Without workers, one part saves joining the parts' tables.
     units = by_run(files).values() if executor else [files]
     tables, findings = [], Findings()
@@ -75,3 +68,16 @@ def read_scalars(
     if chosen_tags and not len(points.step):
         warn(f"`steps` matches nothing: no point has a step in {steps}.")
     return points.to_frame()
+
+
+def chosen_files(
+    logdir: Location, runs: Patterns, where: Where, executor: Executor | None = None
+) -> tuple[list[EventFile], Findings]:
+    """List the files of the runs chosen, and what was met while reading hparams for `where`."""
+    files, findings = find_files(logdir), Findings()
+    all_runs = by_run(files)
+    chosen = Names(runs, "runs").choose(all_runs)
+    if where is not None:
+        findings = survey_sessions(files, executor)
+        chosen = Trials(all_runs, findings.sessions.hparams).runs_matching(where, chosen)
+    return [file for file in files if file.run in chosen], findings

@@ -1,0 +1,137 @@
+"""Reshape tables of curves: a column per tag, hparams beside the points, groups of statistics."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tfevents_py.analysis.columns import differing, distinct_names, hparam_columns
+from tfevents_py.errors import InputError
+from tfevents_py.reading.hparams import find_trials
+from tfevents_py.reading.points import repeated_names
+from tfevents_py.reading.scalars import read_scalars
+from tfevents_py.reading.selection import Names, Patterns
+from tfevents_py.records.base import identity
+from tfevents_py.storage import Location
+
+
+def check_columns(frame: pd.DataFrame, needed: tuple[str, ...], source: str) -> None:
+    if not isinstance(frame, pd.DataFrame) or not set(needed) <= set(frame.columns):
+        raise InputError(f"`frame` must have the columns {', '.join(needed)}, as `{source}` gives.")
+
+
+def to_wide(frame: pd.DataFrame) -> pd.DataFrame:
+    """Give each tag a column. Nothing is averaged or lost.
+
+    Args:
+        frame: From `read_scalars`.
+
+    Returns:
+        A row for each run and step, and one more each time a tag repeats that step. A step with
+        no point is `pd.NA`, and a logged NaN is NaN. A tag named "run" or "step" gains ".tag".
+
+    >>> log_event(loss=0.5, acc=0.75)
+    >>> log_event(loss=0.25)
+    >>> to_wide(read_scalars("logs"))
+      run  step   acc  loss
+    0   .     0  0.75   0.5
+    1   .     1  <NA>  0.25
+    """
+    check_columns(frame, ("run", "tag", "step", "value"), "read_scalars")
+    (run, _), (tag, tags) = pd.factorize(frame["run"]), pd.factorize(frame["tag"], sort=True)
+    step, value = frame["step"].to_numpy(), frame["value"].to_numpy(float)
+    step_rank, steps = pd.factorize(step, sort=True)
+    row, keys = pd.factorize(run * len(steps) + step_rank, sort=True)
+    cell = pd.Series(row * len(tags) + tag)
+    if not cell.is_unique:
+        repeat = cell.groupby(cell).cumcount().to_numpy()
+        row, keys = pd.factorize(row * (repeat.max() + 1) + repeat, sort=True)
+    values, gaps = np.zeros((len(tags), len(keys))), np.ones((len(tags), len(keys)), bool)
+    values[tag, row], gaps[tag, row] = value, False
+    source = np.empty(len(keys), np.int64)
+    source[row] = np.arange(len(row))
+    columns: dict[str, Any] = {"run": frame["run"].array.take(source), "step": step[source]}
+    names = distinct_names(map(str, tags), columns, ".tag").values()
+    columns |= dict(zip(names, map(pd.arrays.FloatingArray, values, gaps), strict=True))
+    return pd.DataFrame(columns, copy=False)
+
+
+def add_hparams(frame: pd.DataFrame, logdir: Location) -> pd.DataFrame:
+    """Put beside each row the hparams of the trial that its run belongs to.
+
+    Args:
+        frame: Any table with a `run` column.
+        logdir: Where its runs are.
+
+    Returns:
+        The table with a column for each hparam, which is `pd.NA` where a trial lacks it. One
+        whose name is taken gains ".hparam".
+
+    >>> summary = log_hparams(lr=0.1)
+    >>> log_event(valid={"loss": 0.5})
+    >>> add_hparams(read_scalars("logs"), "logs")[["run", "tag", "lr"]]
+         run   tag   lr
+    0  valid  loss  0.1
+    """
+    check_columns(frame, ("run",), "read_scalars")
+    trials, (codes, runs) = find_trials(logdir), pd.factorize(frame["run"])
+    if strangers := set(runs) - trials.places.keys():
+        raise InputError(f"`logdir` has no run {min(strangers)!r}. Give the one that was read.")
+    rows = [trials.hparams[trials.places[run].trial] for run in runs]
+    hparams = pd.DataFrame(hparam_columns(rows, frame.columns, masked=True), index=range(len(rows)))
+    return pd.concat([frame, hparams.take(codes).set_axis(frame.index)], axis=1)
+
+
+def read_metrics(logdir: Location, *, tags: Patterns, rename: bool, **query: Any) -> pd.DataFrame:
+    """Read scalars chosen by tag or by metric name. With `rename`, `tag` holds the metric names."""
+    choice, frame = Names(tags, "tags"), read_scalars(logdir, **query)
+    places = find_trials(logdir).places
+    series = frame.groupby(["run", "tag"], observed=True).size()
+    pairs = [(tag, places[run].metric(tag)) for run, tag in series.index]
+    chosen = choice.choose({name for pair in pairs for name in pair})
+    names = [metric if rename or tag not in chosen else tag for tag, metric in pairs]
+    frame["tag"] = repeated_names(names, series.to_numpy(), sorted(set(names)))
+    return frame[np.array([bool(chosen & set(pair)) for pair in pairs], bool).repeat(series)]
+
+
+class Group(NamedTuple):
+    """One group of `aggregate`. Its label names the hparams that tell it from the others."""
+
+    label: str
+    hparams: dict[str, Any]
+    curves: dict[str, pd.DataFrame]
+
+
+class Statistics:
+    """The table that `aggregate` gives, taken apart into its `ops` and `groups`."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        check_columns(frame, ("tag", "step", "n"), "aggregate")
+        names = list(frame.columns)
+        self.ops = names[names.index("n") + 1 :]
+        keys = frame[names[: names.index("tag")]]
+        changes = np.arange(len(frame)) == 0
+        for _, column in [*keys.items(), ("tag", frame["tag"])]:
+            # pandas takes True for 1 and None for NaN, and a group doesn't.
+            cells = column.map(lambda x: repr(identity(x))) if column.dtype == object else column
+            codes = pd.factorize(cells)[0]
+            changes[1:] |= codes[1:] != codes[:-1]
+        starts = np.flatnonzero(changes).tolist()
+        settings = keys.iloc[starts].astype(object).to_numpy().tolist()
+        found: dict[Any, tuple[dict[str, Any], dict[str, list[pd.DataFrame]]]] = {}
+        for start, stop, cells in zip(starts, [*starts[1:], len(frame)], settings, strict=False):
+            hparams = {k: x for k, x in zip(keys, cells, strict=True) if x is not pd.NA and x == x}
+            curves = found.setdefault(identity(hparams), (hparams, {}))[1]  # type: ignore[arg-type]
+            curves.setdefault(frame["tag"].iloc[start], []).append(frame.iloc[start:stop])
+        varying = differing([hparams for hparams, _ in found.values()])
+        self.groups = [
+            Group(
+                ", ".join(f"{name}={hparams[name]}" for name in varying if name in hparams)
+                or "all",
+                hparams,
+                {tag: pd.concat(parts) if parts[1:] else parts[0] for tag, parts in curves.items()},
+            )
+            for hparams, curves in found.values()
+        ]

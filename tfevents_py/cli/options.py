@@ -1,0 +1,100 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+import click
+
+_WORDS = {"true": True, "false": False, "null": None, "nan": float("nan"), "inf": float("inf")}
+
+
+def _conditions(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> Any:
+    where: dict[str, Any] = {}
+    for condition in given:
+        name, equals, text = (part.strip() for part in condition.partition("="))
+        if not equals or not name or name in where:
+            raise click.BadParameter(f"give each hparam once, as NAME=VALUE, not {condition!r}")
+        try:
+            where[name] = _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            where[name] = text
+    return where or None
+
+
+def _step_range(ctx: click.Context, _: click.Parameter, given: str | None) -> slice | None:
+    if given is None:
+        return None
+    try:
+        bounds = [int(part) if part.strip() else None for part in given.split(":")]
+        return slice(*bounds) if ":" in given else slice(int(given), int(given) + 1)
+    except (ValueError, TypeError):
+        raise click.BadParameter(
+            f"write START:STOP, as in 100:200 or 100:, not {given!r}"
+        ) from None
+
+
+def _executor(ctx: click.Context, _: click.Parameter, jobs: int) -> Any:
+    if jobs == 1:
+        return None
+    import signal
+    from concurrent.futures import ProcessPoolExecutor
+
+    # Only this process answers Ctrl-C, or every worker would print a traceback.
+    quiet = signal.SIGINT, signal.SIG_IGN
+    return ctx.with_resource(ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=quiet))
+
+
+def names_option(*names: str, help: str, required: bool = False) -> Any:
+    """Declare a repeatable option of names or globs, which is None if it isn't given."""
+    return click.option(
+        *names,
+        multiple=True,
+        required=required,
+        metavar="NAME",
+        callback=lambda ctx, parameter, given: given or None,
+        help=f"{help} A name or a glob; repeat it for several.",
+    )
+
+
+logdir_argument = click.argument("logdir")
+runs_option = names_option("--run", "runs", help="Only this run.")
+tags_option = names_option("--tag", "tags", help="Only this tag.")
+steps_option = click.option(
+    "--steps", metavar="START:STOP", callback=_step_range, help="Only steps from START up to STOP."
+)
+where_option = click.option(
+    "--where",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_conditions,
+    help="Only trials with this hparam value; repeat it for several.",
+)
+resume_option = click.option(
+    "--resume",
+    type=click.Choice(["latest", "all"]),
+    default="latest",
+    help="With 'all', keep the points that a restart superseded.",
+)
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    "executor",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    default=1,
+    callback=_executor,
+    help="Read with N processes.",
+)
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json", "jsonl"]),
+    default="table",
+    help="How to print the result.",
+)
+overwrite_option = click.option(
+    "-f", "--overwrite", is_flag=True, help="Replace an existing output."
+)
+log_option = click.option("--log", is_flag=True, help="Plot on a logarithmic y axis.")

@@ -1,0 +1,62 @@
+"""Spell a table's cells so that text stays text and numbers stay exact."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from typing import Any
+
+_FORMULA = re.compile(r"'*(\s*[=+@-]|[\t\r])")
+# Control characters, those that reorder or break lines, and what XML can't hold.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class Missing:
+    """The value of an empty cell, which is neither None nor NaN: both can be logged."""
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey, or that a document can't hold."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def csv_text(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def keep_as_text(worksheet: Any) -> None:
+    """Undo openpyxl's reading of text as a formula or an error code."""
+    for row in worksheet.iter_rows():
+        for cell in row:
+            if cell.data_type in ("f", "e"):
+                cell.data_type = "s"
+
+
+def column_cells(column: Any) -> list[Any]:
+    """Return a column as Python values. NaN means `Missing` only where it can't be a value."""
+    import pandas as pd
+
+    cells: list[Any] = column.tolist()
+    if column.dtype == object:
+        return [Missing if x is pd.NA else x for x in cells]
+    if column.dtype != float and column.hasnans:
+        return [Missing if gap else x for x, gap in zip(cells, column.isna().tolist(), strict=True)]
+    return cells
+
+
+def json_value(x: Any) -> Any:
+    """Return a value that strict JSON can hold. NaN and the infinities become their names."""
+    if isinstance(x, tuple):
+        return list(map(json_value, x))
+    return json.dumps(x) if isinstance(x, float) and not math.isfinite(x) else x
+
+
+def spelt(x: Any) -> str:
+    """Spell a cell as text, with every digit."""
+    if x is Missing:
+        return ""
+    if x is None or isinstance(x, tuple):
+        return json.dumps(x, ensure_ascii=False)
+    return str(json_value(x))

@@ -1,0 +1,52 @@
+"""Write statistics over seeds as logs, for TensorBoard."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tfevents_py.analysis.curves import Statistics
+from tfevents_py.export.names import FileNames
+from tfevents_py.storage import Location
+from tfevents_py.storage.staging import holds_only_logs, staged
+from tfevents_py.writing.logdir import Logdir
+
+
+def write_events(
+    frame: pd.DataFrame,
+    directory: Location,
+    *,
+    overwrite: bool = False,
+    inputs: Iterable[Location] = (),
+) -> None:
+    """Write the result of `aggregate` as a trial for each group, with a run for `n` and each op.
+
+    Args:
+        frame: From `aggregate`.
+        directory: Where to write. It appears complete or not at all.
+        overwrite: Replace a directory that holds nothing but event files.
+        inputs: Paths that must survive: the directory is refused if it holds one.
+
+    >>> for seed in (1, 2):
+    ...     with with_logdir(f"logs/{seed}"):
+    ...         summary = log_hparams(lr=0.1, seed=seed)
+    ...         log_event(loss=seed)
+    >>> write_events(aggregate("logs", ops="mean"), "reduced")
+    >>> read_scalars("reduced")[["run", "tag", "value"]]
+            run   tag  value
+    0  all/mean  loss    1.5
+    1     all/n  loss    2.0
+    """
+    statistics, names = Statistics(frame), FileNames()
+    with staged([directory], overwrite=overwrite, replaceable=holds_only_logs, inputs=inputs) as (
+        draft,
+    ):
+        draft.mkdir()
+        for number, group in enumerate(statistics.groups):
+            with Logdir(draft / names.name(number, group.label.replace(", ", ","))) as logdir:
+                if group.hparams:
+                    logdir.log_hparams(group.hparams)
+                for tag, curve in group.curves.items():
+                    columns = {op: {tag: curve[op]} for op in ("n", *statistics.ops)}
+                    logdir.log_series(curve["step"], columns)

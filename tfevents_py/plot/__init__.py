@@ -1,0 +1,1 @@
+"""Curves as figures fit for a paper."""
