@@ -1,5 +1,5 @@
-"""`tfevents reduce`."""
+"""`tfevents reduce`. Its options are declared in `reducer`, whose `main` takes them too."""
 
-import click
+from tfevents_py.reducer.command import command
 
-command = click.Command("reduce")
+__all__ = ["command"]

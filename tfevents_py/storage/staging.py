@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tfevents_py.errors import InputError, OutputExistsError
 from tfevents_py.storage.files import MARK, STAGE_PREFIX, Location, is_url, location_text
+
+_LOCAL_URL = re.compile(r"^(\w+::)*(file|local)://")
 
 
 def is_data_file(path: Path) -> bool:
@@ -38,21 +41,21 @@ def check_targets(
         if is_url(location_text(target, "output")):
             raise InputError("An output must be a local path. Write it here, then upload it.")
     paths = [Path(os.path.realpath(location_text(target))) for target in targets]
-    existing = {
-        path: os.fspath(name) for path, name in zip(paths, targets, strict=True) if path.exists()
-    }
+    given = [os.fspath(target) for target in targets]
+    names = dict(zip(paths, given, strict=True))
+    if len(names) < len(paths) or any(names.keys() & set(path.parents) for path in paths):
+        raise InputError(
+            f"Links make some of the outputs {given} overlap. Remove the links, or "
+            "choose another output."
+        )
+    existing = {path: name for path, name in names.items() if path.exists()}
     if existing and not overwrite:
         raise OutputExistsError(
             f"{next(iter(existing.values()))!r} already exists, pass overwrite=True (--overwrite) "
             "to replace it."
         )
-    for source in inputs if existing else ():
-        real = Path(os.path.realpath(location_text(source)))
-        if clash := existing.keys() & {real, *real.parents}:
-            raise InputError(
-                f"Won't replace {existing[clash.pop()]!r}: it holds the input "
-                f"{os.fspath(source)!r}. Choose another output."
-            )
+    if existing:
+        _check_inputs(existing, inputs)
     for path, name in existing.items():
         if not replaceable(path):
             raise InputError(
@@ -75,22 +78,62 @@ def staged(
     If the block ends well they replace the targets. Otherwise every target is as it was.
     """
     paths = check_targets(targets, overwrite=overwrite, replaceable=replaceable, inputs=inputs)
-    with ExitStack() as cleanup:
-        drafts = []
+    stages: list[Path] = []
+    try:
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)
-            stage = Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=path.parent))
-            cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
-            (stage / "new").mkdir()
-            drafts.append(stage / "new" / path.name)
+            stages.append(Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=path.parent)))
+            (stages[-1] / "new").mkdir()
+        drafts = [stage / "new" / path.name for stage, path in zip(stages, paths, strict=True)]
         yield drafts
         # Something may have appeared there in the meantime.
         check_targets(targets, overwrite=overwrite, replaceable=replaceable)
-        with ExitStack() as undo:
-            for draft, path in zip(drafts, paths, strict=True):
-                # A directory can't be replaced in one step, and one of several must be restorable.
-                if path.is_dir() or (path.exists() and len(paths) > 1):
-                    old = path.replace(draft.parent.with_name("old"))
-                    undo.callback(old.replace, path)
-                undo.callback(draft.replace(path).replace, draft)
-            undo.pop_all()
+        _swap(drafts, paths, [stage / "old" for stage in stages])
+    except BaseException:
+        # An old output that couldn't be put back is the only copy.
+        stages = [stage for stage in stages if not (stage / "old").exists()]
+        raise
+    finally:
+        for stage in stages:
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+def _check_inputs(existing: dict[Path, str], inputs: Iterable[Location]) -> None:
+    """Compare files, not names, which a file system that ignores case spells in many ways."""
+    names = {_identity(path): name for path, name in existing.items()}
+    checked: set[Path] = set()
+    for source in inputs:
+        local = _LOCAL_URL.sub("", location_text(source))
+        real = Path(os.path.realpath(os.path.expanduser(local)))
+        for path in () if is_url(local) else {real, *real.parents} - checked:
+            checked.add(path)
+            if path.exists() and (name := names.get(_identity(path))):
+                raise InputError(
+                    f"Won't replace {name!r}: it holds the input {local!r}. Choose another output."
+                )
+
+
+def _identity(path: Path) -> Hashable:
+    # Some network file systems give every file the inode 0.
+    return (status.st_dev, status.st_ino) if (status := path.stat()).st_ino else path
+
+
+def _swap(drafts: list[Path], paths: list[Path], olds: list[Path]) -> None:
+    """Move every draft into place, or none. Each undo comes first, as Ctrl-C may come any time."""
+    with ExitStack() as undo:
+        for draft, path, old in zip(drafts, paths, olds, strict=True):
+            if path.is_file() and draft.is_file():
+                shutil.copymode(path, draft)  # A private file stays private.
+            # A directory can't be replaced in one step, and one of several must be restorable.
+            if path.is_dir() or (path.exists() and len(paths) > 1):
+                undo.callback(_move_back, old, path)
+                path.replace(old)
+            if not path.exists():
+                undo.callback(_move_back, path, draft)
+            draft.replace(path)
+        undo.pop_all()
+
+
+def _move_back(moved: Path, origin: Path) -> None:
+    if moved.exists() and not origin.exists():
+        moved.replace(origin)
