@@ -26,6 +26,7 @@ def tmp(tmp_path_factory, monkeypatch):
     """A new working directory. Its name lacks "tfevents", which would confuse TensorBoard."""
     path = tmp_path_factory.mktemp("work")
     monkeypatch.chdir(path)
+    monkeypatch.setenv("TFEVENTS_SPOOL", f"{path}-spool")
     tfevents_py.set_default_logdir()
     return path
 

@@ -17,6 +17,7 @@ from .errors import MissingExtraError as MissingExtraError
 from .errors import OutputExistsError as OutputExistsError
 from .errors import ResumeWarning as ResumeWarning
 from .errors import SelectionError as SelectionError
+from .errors import StoreError as StoreError
 from .errors import TfeventsError as TfeventsError
 from .errors import TfeventsWarning as TfeventsWarning
 from .errors import WriteError as WriteError
@@ -66,5 +67,7 @@ from .writing.functions import log_series as log_series
 from .writing.functions import set_global_step as set_global_step
 from .writing.leaves import as_event as as_event
 from .writing.logdir import Logdir as Logdir
+from .writing.uploads import set_upload_interval as set_upload_interval
+from .writing.uploads import upload_spool as upload_spool
 
 __version__: str

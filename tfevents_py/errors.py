@@ -53,6 +53,10 @@ class WriteError(TfeventsError, OSError):
     """The system refused a write. `filename` and `errno` say where and why."""
 
 
+class StoreError(TfeventsError, OSError):
+    """An object store can't be reached, or refused a request."""
+
+
 class DamageError(TfeventsError, ValueError):
     """A log holds bytes that can't be read. `damage` lists the stretches, where known."""
 

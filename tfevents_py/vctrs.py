@@ -191,7 +191,8 @@ def is_vector(x: object) -> bool:
     """Tell a collection of values from a single one."""
     if isinstance(x, str | bytes | bytearray | Mapping | type):
         return False
-    return hasattr(x, "__len__") and hasattr(x, "__iter__") and getattr(x, "ndim", 1) != 0
+    is_iterable = hasattr(x, "__iter__") or hasattr(x, "__getitem__")
+    return is_iterable and hasattr(x, "__len__") and getattr(x, "ndim", 1) != 0
 
 
 def unwrap(x: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def list_tags(logdir: Location, *, executor: Executor | None = None) -> pd.DataF
                 (run, "", "", 0, None, None)
             ]
     report_damage(damage)
-    types = {"run": str, "tag": str, "kind": str, "count": "int64"}
+    types: dict[str, Any] = {"run": str, "tag": str, "kind": str, "count": "int64"}
     types |= {"min_step": "Int64", "max_step": "Int64"}
     return pd.DataFrame(rows, columns=list(types), dtype=object).astype(types)
 

@@ -24,6 +24,7 @@ _COMMANDS = (
     "board",
     "check",
     "rewrite",
+    "upload",
 )
 
 
@@ -56,4 +57,5 @@ def main() -> None:
       tfevents board logs
       tfevents check logs
       tfevents rewrite logs small --drop-kind images
+      tfevents upload s3://bucket/sweep/run1
     """

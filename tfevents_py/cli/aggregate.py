@@ -16,7 +16,7 @@ def _listed(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> l
     return [part for part in parts if part] if given else None
 
 
-def _list_option(*names: str, help: str) -> Any:
+def _list_option(*names: str, help: str) -> options.Decorator:
     return click.option(*names, multiple=True, metavar="A,B", callback=_listed, help=help)
 
 

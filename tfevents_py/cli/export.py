@@ -57,9 +57,8 @@ def command(
     if media is not None:
         from tfevents_py.export.media import write_media
 
-        tell(
-            f"Wrote {write_media(logdir, media, overwrite=overwrite, **selection):,} files to {media}"
-        )
+        count = write_media(logdir, media, overwrite=overwrite, **selection)
+        tell(f"Wrote {count:,} files to {media}")
         if output is None:
             return
     frame = read_scalars(logdir, resume=resume, executor=executor, **selection)

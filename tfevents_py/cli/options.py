@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from typing import Any
 
 import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 _WORDS = {"true": True, "false": False, "null": None, "nan": float("nan"), "inf": float("inf")}
 
@@ -46,12 +49,11 @@ def _executor(ctx: click.Context, _: click.Parameter, jobs: int) -> Any:
     return ctx.with_resource(ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=quiet))
 
 
-def names_option(*names: str, help: str, required: bool = False) -> Any:
+def names_option(*names: str, help: str) -> Decorator:
     """Declare a repeatable option of names or globs, which is None if it isn't given."""
     return click.option(
         *names,
         multiple=True,
-        required=required,
         metavar="NAME",
         callback=lambda ctx, parameter, given: given or None,
         help=f"{help} A name or a glob; repeat it for several.",

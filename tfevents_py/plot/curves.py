@@ -46,14 +46,14 @@ def plot_scalars(
             f"There is no column or hparam {color!r} to colour by. "
             f"{nearest([str(color)], list(frame.columns))} `add_hparams` adds hparams to a table."
         )
-    curves = frame.groupby(["tag", "run"], observed=True).indices
+    curves: Any = frame.groupby(["tag", "run"], observed=True).indices
     keys = column_cells(frame[color].iloc[[rows[0] for rows in curves.values()]])
     legend: dict[Hashable, Any] = {identity(key): key for key in sorted(keys, key=sort_key)}
     canvas = Canvas(sorted(frame["tag"].unique()), list(legend.values()), "step", log)
     colors = dict(zip(legend, canvas.colors, strict=True))
     steps, values = frame["step"].to_numpy(), _drawable(frame["value"].to_numpy(float), log)
     width = 1.5 if len(curves) < 12 * len(canvas.panels) else 0.8
-    for ((tag, _), rows), key in zip(curves.items(), keys, strict=True):  # type: ignore[misc]
+    for ((tag, _), rows), key in zip(curves.items(), keys, strict=True):
         axes, y, shade = canvas.panels[tag], values[rows], colors[identity(key)]
         if smooth:
             axes.plot(steps[rows], y, color=shade, alpha=0.18, linewidth=0.7, zorder=1.9)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from tfevents_py.errors import InputError
+from tfevents_py.errors import InputError, StoreError
 from tfevents_py.format.bulk.decode import Entries
 from tfevents_py.format.bulk.labels import PerLabel
 from tfevents_py.format.bulk.scan import Frames
@@ -19,6 +19,7 @@ from tfevents_py.reading.stream import RunDecoder, report_damage, windows
 from tfevents_py.records import Damage, Event
 from tfevents_py.storage import Location, find_files
 from tfevents_py.storage.files import absolute
+from tfevents_py.storage.urls import redact
 
 
 class Connection:
@@ -46,9 +47,16 @@ class Connection:
 
     def take(self, count: int | None, kind: str) -> list[Page]:
         """Return up to `count` more events ("any"), summary values or scalars."""
-        pages, left, polled = [], np.inf if count is None else count, False
+        pages: list[Page] = []
+        left, polled = np.inf if count is None else count, False
         while left:
-            if (entries := self._current()) is None:
+            try:
+                entries = self._current()
+            except StoreError:
+                if pages and self._follower:
+                    break  # These are read and must be delivered. The next call tries again.
+                raise
+            if entries is None:
                 if polled or not self._poll():
                     break
                 polled = True
@@ -98,7 +106,7 @@ class Connection:
         self.close()
 
     def __repr__(self) -> str:
-        return f"events_logdir({self._logdir!r})"
+        return f"events_logdir({redact(self._logdir)!r})"
 
     def _current(self) -> Entries | None:
         """Return the window in which the next row lies, if this poll has one."""

@@ -32,6 +32,8 @@ def in_reading_order(files: Iterable[EventFile]) -> dict[EventFile, Origin]:
     """Order the files of each run. One that is alone in its run needs no looking into."""
     runs = by_run(files).values()
     rivals = [file for run in runs if len(run) > 1 for file in run]
+    if rivals:
+        rivals[0].fetch_heads(rivals, 4096)
     origins = dict(zip(rivals, map(_origin, rivals, first_payloads(rivals)), strict=True))
     ordered = {}
     for run in runs:

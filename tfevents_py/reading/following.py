@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 import attrs
 import numpy as np
 
-from tfevents_py.errors import LogdirNotFoundError, warn
+from tfevents_py.errors import LogdirNotFoundError, StoreError, warn
 from tfevents_py.format.bulk.salvage import Cursor
 from tfevents_py.format.bulk.scan import Frames
 from tfevents_py.reading.files import in_reading_order
@@ -79,6 +79,8 @@ def _version(file: EventFile) -> tuple[Hashable, int, float]:
 def _holds(file: EventFile, sample: tuple[int, bytes] | None) -> bool:
     try:
         return sample is None or file.read(sample[0], len(sample[1])) == sample[1]
+    except StoreError:
+        raise
     except OSError:
         return True  # Reading it will report this.
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
+from typing import Protocol
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from tfevents_py.format.bulk.decode import Entries
-from tfevents_py.format.bulk.labels import Label, PerLabel
+from tfevents_py.format.bulk.labels import Label, Labels, PerLabel
 from tfevents_py.format.bulk.octets import Array, spans
 from tfevents_py.reading.files import Origin
 from tfevents_py.reading.restarts import SEGMENT, History, Marker
@@ -78,10 +78,30 @@ def repeated_names(names: list[str], counts: Array, categories: list[str]) -> pd
     return pd.Categorical.from_codes(codes.repeat(counts), dtype=dtype, validate=False)
 
 
+class Columns(Protocol):
+    """What a collector needs of `Entries`."""
+
+    labels: Labels
+    label: Array
+    wall_time: Array
+    step: Array
+    value: Array
+
+    @property
+    def file(self) -> Array: ...
+
+
 class PointCollector:
     """Sorts each window's scalars into segments, then copies each once, to its final place."""
 
-    def __init__(self, files: Mapping[EventFile, Origin], tags: Names, steps: Steps) -> None:
+    def __init__(
+        self,
+        files: Mapping[EventFile, Origin],
+        tags: Names,
+        steps: Steps,
+        tag_of: Callable[[Label], str | None] = lambda x: x.tag if x.is_scalar else None,
+    ) -> None:
+        self._tag_of = tag_of
         self.tags_seen: set[str] = set()
         self._files, self._choice, self._steps = files, tags, steps
         self._tags: dict[str, int] = {}
@@ -91,8 +111,8 @@ class PointCollector:
         self._segments = [np.empty(0, SEGMENT)]
         self._columns: list[list[Array]] = []
 
-    def add(self, entries: Entries) -> None:
-        if not len(entries):
+    def add(self, entries: Columns) -> None:
+        if not len(entries.label):
             return
         role, file = self._role(entries.labels, entries.label), entries.file
         firsts = _firsts(file)
@@ -134,7 +154,10 @@ class PointCollector:
         self._columns.append(columns)
 
     def finish(self, resume: str) -> tuple[Points, dict[tuple[str, str], int]]:
-        """Return the points, and how many were left out of each run's tag as superseded."""
+        """Return the points, and how many were left out of each run's tag as superseded.
+
+        `resume` may also be "marked", which takes nothing but a marker for a restart.
+        """
         run_numbers: dict[str, int] = {}
         run_of_file = np.array(
             [run_numbers.setdefault(file.run, len(run_numbers)) for file in self._files], np.int64
@@ -160,7 +183,8 @@ class PointCollector:
         )
         if resume == "all":
             return points, {}
-        history = History(list(self._files.values()), self._ended, self._markers)
+        ended = np.full_like(self._ended, np.inf) if resume == "marked" else self._ended
+        history = History(list(self._files.values()), ended, self._markers)
         stale = history.superseded(segments, firsts, points.step, points.wall_time, run_of_file)
         if stale is None:
             return points, {}
@@ -182,12 +206,12 @@ class PointCollector:
         return table
 
     def _role_of(self, label: Label) -> int:
-        if label.tag is None or not label.is_scalar:
+        if (tag := self._tag_of(label)) is None:
             return _MARKER if label.form == "start" else _UNWANTED
-        self.tags_seen.add(label.tag)
-        if not self._choice.may_match(label.tag):
+        self.tags_seen.add(tag)
+        if not self._choice.may_match(tag):
             return _UNWANTED
-        return self._tags.setdefault(label.tag, len(self._tags))
+        return self._tags.setdefault(tag, len(self._tags))
 
 
 def _firsts(keys: Array) -> Array:

@@ -86,11 +86,12 @@ class History:
         moments: list[ArrayLike] = []
         limits: list[ArrayLike] = []
         is_point: list[ArrayLike] = []
-        used, previous_file, clock, done = set(), -1, -np.inf, 0
+        used, previous, clock, done = set(), None, -np.inf, 0
         for _, file, marker, count, first_step, _ in segments.tolist():
             begun = self._origins[file].begun
-            if file != previous_file:
-                previous_file, clock = file, -np.inf
+            # The uploaded parts of one file have one origin.
+            if self._origins[file] != previous:
+                previous, clock = self._origins[file], -np.inf
             if marker not in used and self._governs(marker, file):
                 used.add(marker)
                 stated = self._markers[marker].wall_time
@@ -118,7 +119,7 @@ class History:
         source, stated = self._markers[marker]
         origin = self._origins[file]
         same_writer = self._origins[source].writer == origin.writer
-        return source == file or (same_writer and stated <= origin.begun)
+        return self._origins[source] == origin or (same_writer and stated <= origin.begun)
 
 
 def _writer_limits(segments: Array, spans: Array) -> Array:

@@ -28,6 +28,10 @@ def windows(
     files: Sequence[EventFile], damage: list[Damage], cursors: Sequence[Cursor] | None = None
 ) -> Iterator[Frames]:
     """Yield the files' records. Once a window has been used, its damage is added to `damage`."""
+    if files:
+        files[0].read_ahead(
+            files, [each.offset for each in cursors] if cursors else [0] * len(files)
+        )
     with PROGRESS.get()(sum(file.size for file in files)) as bar:
         for frames in scan(files, cursors):
             try:

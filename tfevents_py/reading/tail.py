@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from tfevents_py.errors import StoreError, warn
 from tfevents_py.reading.connection import Connection
 from tfevents_py.reading.events import event_table, joined
 from tfevents_py.reading.selection import Names, Patterns
@@ -49,7 +50,10 @@ def follow_scalars(
         yield _in_time(latest)
     while True:
         time.sleep(interval)
-        yield from (_in_time(frame) for frame in _news(connection, choices) if len(frame))
+        try:
+            yield from (_in_time(frame) for frame in _news(connection, choices) if len(frame))
+        except StoreError as error:
+            warn(f"{error} Trying again.")
 
 
 def _news(connection: Connection, choices: dict[str, Names]) -> Iterator[pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""Event files on a local disk."""
+"""Find event files, and read those on a local disk."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import os
 import re
 import stat
 from collections import defaultdict, deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from operator import attrgetter
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import attrs
 
@@ -47,6 +47,14 @@ class EventFile:
         finally:
             os.close(descriptor)
 
+    @classmethod
+    def read_ahead(cls, files: Sequence[Self], offsets: Sequence[int]) -> None:
+        """Learn that these files are about to be read, in order. A disk needs no warning."""
+
+    @classmethod
+    def fetch_heads(cls, files: Sequence[Self], size: int) -> None:
+        """Learn that the first bytes of these files are about to be read."""
+
 
 def location_text(logdir: Location, arg: str = "logdir") -> str:
     """Return a path-like as text, with `~` expanded."""
@@ -55,6 +63,8 @@ def location_text(logdir: Location, arg: str = "logdir") -> str:
     path = os.fsdecode(logdir)
     if not path or "\0" in path:
         raise InputError(f"`{arg}` must be a path, not {path!r}. Use '.' for this directory.")
+    if re.match(r"[a-z][a-z0-9]+:[/\\][^/]", path) and not os.path.exists(path):
+        raise InputError(f"`{arg}` looks like a URL that `Path` has mangled. Pass it as a string.")
     return os.path.expanduser(path)
 
 
@@ -65,12 +75,17 @@ def is_url(location: str) -> bool:
 
 def absolute(logdir: Location) -> str:
     """Return a location that a later change of working directory leaves alone."""
-    return os.path.abspath(location_text(logdir))
+    location = location_text(logdir)
+    return location.rstrip("/") if is_url(location) else os.path.abspath(location)
 
 
 def find_files(logdir: Location) -> list[EventFile]:
     """List the event files in and below a directory, by run and name, or the one file given."""
     root = location_text(logdir)
+    if is_url(root):
+        from tfevents_py.storage.remote import list_store
+
+        return in_order(list_store(root))
     try:
         status = os.stat(root)
     except (FileNotFoundError, NotADirectoryError):

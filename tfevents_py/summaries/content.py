@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from tfevents_py.errors import IncompatibleTypeError, InputError
@@ -76,7 +77,7 @@ def _content(summary: SummaryValue | None) -> Any:
 
         return read_audio(summary)
     if summary.tensor is None:
-        return None
+        return math.nan if plugin == "scalars" else None
     if strings and plugin == "text":
         return read_text(summary.tensor)
     array = tensor_array(summary.tensor)

@@ -33,11 +33,11 @@ def current_logdir() -> Logdir:
     return _default
 
 
-def get_default_logdir() -> Path:
+def get_default_logdir() -> Path | str:
     """Tell where `log_event` would write now.
 
     Returns:
-        The absolute path of the enclosing `with_logdir`, or else of the default.
+        The absolute path, or the URL, of the enclosing `with_logdir`, or else of the default.
 
     >>> get_default_logdir().name
     'logs'
@@ -67,7 +67,7 @@ def with_logdir(logdir: Location) -> Iterator[Logdir]:
     main thread's. Entering a logdir again goes on with its step counter and its file.
 
     Args:
-        logdir: A directory.
+        logdir: A directory, or a URL such as "s3://bucket/run".
 
     Returns:
         A context manager that yields the `Logdir`.
@@ -95,7 +95,7 @@ def local_logdir(logdir: Location, stack: ExitStack) -> Logdir:
     """Log into a directory until an `ExitStack` closes.
 
     Args:
-        logdir: A directory.
+        logdir: A directory, or a URL such as "s3://bucket/run".
         stack: Its closing restores the previous logdir.
 
     Returns:

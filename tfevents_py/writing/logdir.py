@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
 from tfevents_py.records.base import integer
-from tfevents_py.storage.files import Location, absolute
+from tfevents_py.storage.files import Location, absolute, is_url
+from tfevents_py.storage.urls import redact
 from tfevents_py.summaries.content import value
 from tfevents_py.summaries.hparams import summary_hparams, summary_hparams_config
 from tfevents_py.writing.writer import State, writer_for
@@ -24,7 +26,8 @@ class Logdir:
     as a path.
 
     Args:
-        path: The directory. It is made absolute now, and `~` is expanded.
+        path: The directory. It is made absolute now, and `~` is expanded. With a URL such as
+            "s3://bucket/run", records go to a local spool, and from there to the store.
 
     >>> logdir = Logdir("logs/run1")
     >>> logdir.log_event(loss=0.1)
@@ -32,16 +35,22 @@ class Logdir:
     [0.1]
     """
 
-    __slots__ = ("_path", "_writer")
+    __slots__ = ("_location", "_upload", "_writer")
 
     def __init__(self, path: Location) -> None:
-        self._path = Path(absolute(path))
-        self._writer = writer_for(str(self._path))
+        self._location = directory = absolute(path)
+        self._upload: Callable[[], None] | None = None
+        if is_url(directory):
+            from tfevents_py.writing.uploads import send, spool_for
+
+            spool = spool_for(directory)
+            directory, self._upload = str(spool.directory), partial(send, spool)
+        self._writer = writer_for(directory)
 
     @property
-    def path(self) -> Path:
-        """The directory, as an absolute path."""
-        return self._path
+    def path(self) -> Path | str:
+        """The directory as an absolute `Path`, or the URL."""
+        return self._location if self._upload else Path(self._location)
 
     def log_event(self, /, *data: Any, step: int | None = None, **named: Any) -> None:
         """Log values at one step, as `log_event` does."""
@@ -87,12 +96,16 @@ class Logdir:
         self._writer.resume(integer(step, "step"))
 
     def sync(self) -> None:
-        """Wait until everything logged so far would survive a loss of power."""
+        """Wait until everything logged so far would survive a loss of power, and is uploaded."""
         self._writer.sync()
+        if self._upload:
+            self._upload()
 
     def close(self) -> None:
-        """Close the open files. Logging again opens them again."""
+        """Close the open files, and upload. Logging again opens them again."""
         self._writer.close()
+        if self._upload:
+            self._upload()
 
     def __enter__(self) -> Self:
         return self
@@ -101,10 +114,10 @@ class Logdir:
         self.close()
 
     def __fspath__(self) -> str:
-        return str(self._path)
+        return self._location
 
     def __repr__(self) -> str:
-        return f"Logdir({os.fspath(self)!r})"
+        return f"Logdir({redact(self._location)!r})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Logdir) and self._writer is other._writer

@@ -35,7 +35,10 @@ class Label(NamedTuple):
 
     @property
     def is_scalar(self) -> bool:
-        return self.form == "simple_value" or (self.form == "number" and self.plugin == "scalars")
+        # R writes a NaN as a scalar with no value.
+        return self.form == "simple_value" or (
+            self.form in ("number", "") and self.plugin == "scalars"
+        )
 
     @property
     def kind(self) -> str:
