@@ -18,7 +18,9 @@ def run(scratch):
     runs = write_runs(scratch / "long", 10, 10_000)
     size = "10 runs x 10 tags x 10,000 steps"
     assert reducer.load_tb_events(runs)[logs.TAGS[0]].shape == (10_000, 10)
-    loading(size, runs, 40)
+    # First, so that the imports of the peer's first call aren't in the figure that has a goal.
+    loading("200 runs x 10 tags x 50 steps", write_runs(scratch / "short", 200, 50), repeat=2)
+    loading(size, runs, goal=40)
 
     def process(*command):
         program = Path(sys.executable).with_name(command[0])
@@ -33,12 +35,11 @@ def run(scratch):
     tables = reducer.load_tb_events(runs)
     ours, theirs = (best(lambda x=x: x.reduce_events(tables, OPS)) for x in (reducer, peer))
     compare("reduce_events on those, four ops", ours, "tb-reducer", theirs)
-    loading("200 runs x 10 tags x 50 steps", write_runs(scratch / "short", 200, 50))
 
 
-def loading(size, runs, goal=None):
+def loading(size, runs, goal=None, repeat=1):
     ours = best(lambda: reducer.load_tb_events(runs))
-    theirs = best(lambda: peer.load_tb_events(runs), 1)
+    theirs = best(lambda: peer.load_tb_events(runs), repeat)
     compare(f"load_tb_events, {size}", ours, "tb-reducer", theirs, goal)
 
 

@@ -58,8 +58,8 @@ def test_irregular_runs_load_and_reduce_alike(seed, handling, least):
     assert list(reduced) == list(expected)
     for op, curves in expected.items():
         for tag, curve in curves.items():
-            # Without rows, pandas gives some ops an index of another type.
-            options = {"check_index_type": not curve.empty, "rtol": 1e-12, "atol": 0}
+            # Without rows, pandas gives some ops another index.
+            options = {"check_index": not curve.empty, "rtol": 1e-12, "atol": 0}
             pd.testing.assert_series_equal(reduced[op][tag], curve.rename(None), **options)
 
 

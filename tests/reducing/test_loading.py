@@ -1,4 +1,5 @@
 import math
+import os
 from pathlib import Path
 
 import fsspec
@@ -54,6 +55,15 @@ def test_files_go_by_name_and_restarts_and_subdirectories_are_ignored(write_run)
     write_run("a/below", y=[(0, 3)])
     tables = load_tb_events(["a"], handle_dup_steps="keep-last")
     assert {tag: rows(table) for tag, table in tables.items()} == {"x": [(1, 1), (0, 2)]}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_a_file_below_is_read_once_through_links_and_other_links_are_ignored(write_run):
+    write_run("a/below", x=[(0, 3)])
+    for number in (1, 2):
+        Path(f"a/events.out.tfevents.{number}").symlink_to("below/events.out.tfevents.1")
+    Path("a/below/latest").symlink_to("nowhere")
+    assert rows(load_tb_events(["a"])["x"]) == [(0, 3)]
 
 
 def test_inputs_may_be_paths_urls_a_generator_or_one_directory(seeds):

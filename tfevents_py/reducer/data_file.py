@@ -125,7 +125,7 @@ def _write_json(table: pd.DataFrame, path: Path) -> None:
 
 def _write_excel(table: pd.DataFrame, path: Path) -> None:
     import_extra("openpyxl", "excel")
-    if len(table) > _EXCEL_ROWS or table.shape[1] > _EXCEL_COLUMNS:
+    if len(table) > _EXCEL_ROWS or not 0 < table.shape[1] <= _EXCEL_COLUMNS:
         raise InputError(
             f"An Excel sheet can't hold {len(table):,} rows of {table.shape[1]:,} columns. "
             "Write CSV."

@@ -16,7 +16,7 @@ from tfevents_py.reading.stream import RunDecoder, report_damage, windows
 from tfevents_py.reading.survey import ALL_STEPS, ALL_TAGS
 from tfevents_py.records import Damage
 from tfevents_py.storage import EventFile, Location, find_files
-from tfevents_py.storage.files import is_url, location_text
+from tfevents_py.storage.files import MARK, in_order, is_url, location_text
 from tfevents_py.storage.urls import redact
 
 
@@ -37,9 +37,17 @@ def run_name(directory: Location) -> str:
 def run_files(directory: Location) -> list[EventFile]:
     """List the event files directly in a directory, by name. A file is no run, and has none."""
     name = run_name(directory)
-    if os.path.isfile(name):
-        return []
-    return [attrs.evolve(file, run=name) for file in find_files(directory) if file.run == "."]
+    if os.path.isdir(name):
+        # Not a walk, which would warn of things below, and credit a link's file to its own run.
+        paths = sorted(each.path for each in os.scandir(name) if _is_log(each))
+        files = in_order([*{x.identity: x for path in paths for x in find_files(path)}.values()])
+    else:
+        files = [] if os.path.isfile(name) else find_files(directory)
+    return [attrs.evolve(file, run=name) for file in files if file.run == "."]
+
+
+def _is_log(entry: os.DirEntry[str]) -> bool:
+    return MARK in entry.name and not entry.is_dir()
 
 
 def read_run(directory: Location, decoder: RunDecoder) -> dict[str, Curve]:
