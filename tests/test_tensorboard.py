@@ -100,7 +100,7 @@ def test_every_kind_is_on_the_page(logs):
             eventually(lambda: found.evaluate(f"element => {test}"))
 
         open_tab("scalars&tagFilter=loss")
-        holds("tf-scalar-card g.line-plot path.line", "element.getAttribute('d').includes('L')")
+        holds("tf-scalar-card path.line", "element.getAttribute('d').includes('L')")
         open_tab("images&tagFilter=picture")
         page.locator("tf-image-loader", has_text="picture").first.wait_for(state="attached")
         holds("tf-image-loader:has-text('picture') img", "element.naturalHeight == 8")

@@ -6,6 +6,8 @@ from .analysis.curves import add_hparams as add_hparams
 from .analysis.curves import to_wide as to_wide
 from .analysis.seeds import aggregate as aggregate
 from .analysis.trials import read_trials as read_trials
+from .editing.check import check_logdir as check_logdir
+from .editing.rewrite import rewrite_logdir as rewrite_logdir
 from .errors import DamageError as DamageError
 from .errors import DamageWarning as DamageWarning
 from .errors import IncompatibleSizeError as IncompatibleSizeError
@@ -55,6 +57,7 @@ from .summaries.image import summary_image as summary_image
 from .summaries.metadata import summary_metadata as summary_metadata
 from .summaries.scalar import summary_scalar as summary_scalar
 from .summaries.text import summary_text as summary_text
+from .tbparse import SummaryReader as SummaryReader
 from .writing.context import get_default_logdir as get_default_logdir
 from .writing.context import local_logdir as local_logdir
 from .writing.context import set_default_logdir as set_default_logdir

@@ -48,7 +48,7 @@ class Canvas:
             axes.set_xlabel(x_label)
             axes.set_ylabel(_wrapped(tag, 32), parse_math=False)
             axes.set_yscale("log", nonpositive="clip") if log else axes.set_yscale("linear")
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
             axes.ticklabel_format(axis="x", scilimits=(-3, 5), useMathText=True)
             axes.spines[["top", "right"]].set_visible(False)
             axes.grid(color="0.9", linewidth=0.6)
@@ -89,7 +89,7 @@ class Canvas:
         if self._numeric and count > _MAX_LEGEND:
             return list(self._scale().to_rgba(self._keys))
         if self._numeric and count > 2:
-            return [maps["viridis"](0.88 * rank / (count - 1)) for rank in range(count)]
+            return [maps["viridis"](0.78 * rank / (count - 1)) for rank in range(count)]
         if count <= len(_COLORS):
             return list(_COLORS[:count])
         # The strong shades first, then the pale ones.

@@ -1,0 +1,130 @@
+"""every reader and command on inputs of unusual shapes, and again at ten times the size
+
+Each line gives the time on the larger input, how many times longer that is than on the smaller,
+and where a peer does the same job, how many times faster we are on the smaller and the larger.
+"""
+
+import contextlib
+import io
+import itertools
+import os
+import shutil
+import warnings
+from pathlib import Path
+
+import numpy as np
+from tbparse import SummaryReader
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+import tfevents_py as t
+from benchmarks import logs
+from benchmarks.timing import best, duration, rust_loader
+from tfevents_py.cli import main
+
+
+def tiny_runs(path, size):
+    logs.write_sweep(path, 1000 * size, 3)
+
+
+def many_tags(path, size):
+    tags = [f"layer{index % 50}/{'w' * (index % 17)}/{index}" for index in range(200 * size)]
+    logs.write_sweep(path, 1, 100, tags)
+
+
+def merged_events(path, size):
+    """As TensorFlow 1 writes: every tag of a step in one event."""
+    logs.write_sweep(path, 1, 0)
+    with open(next(path.iterdir()) / "events.out.tfevents.merged", "wb") as file:
+        for step, values in logs.curves(4000 * size):
+            summary = {"value": [{"tag": tag, "simple_value": x} for tag, x in values.items()]}
+            RecordWriter(file).write(
+                Event(wall_time=1e9, step=step, summary=summary).SerializeToString()
+            )
+
+
+def media(path, size):
+    rng = np.random.default_rng(0)
+    with t.Logdir(path / "run") as logdir:
+        logdir.log_hparams(lr=0.1)
+        image = t.summary_image(rng.random((32, 32, 3)))
+        for step, values in logs.curves(1000 * size):
+            histogram = t.summary_histogram(rng.normal(size=50))
+            logdir.log_event(values, weights=histogram, note=f"step {step}" * (step % 9))
+            if step % 10 == 0:
+                logdir.log_event(image=image)
+
+
+def restarts(path, size):
+    """One run in many files, each of which repeats some steps."""
+    for number in range(100 * size):
+        with t.Logdir(path.with_name(f"{path.name}-{number}")) as logdir:
+            logdir.log_hparams(lr=0.1)
+            logdir.log_series(range(40 * number, 40 * number + 50), dict.fromkeys(logs.TAGS, 0.5))
+        shutil.copytree(logdir, path / "run", dirs_exist_ok=True)
+
+
+def corpus(path, size):
+    for copy in range(size):
+        shutil.copytree(
+            os.environ["TFEVENTS_CORPUS"], path / str(copy), copy_function=shutil.copyfile
+        )
+
+
+def command(*args):
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        with contextlib.suppress(SystemExit):
+            main(list(map(str, args)))
+
+
+def jobs(path, fresh):
+    """Return each job by name, with the peer that does the same."""
+    table = t.read_scalars(path)
+    tag = table["tag"].iloc[0]
+    few = table[table["run"].isin(table["run"].unique()[:20]) & (table["tag"] == tag)]
+    return {
+        "read_scalars": (lambda: t.read_scalars(path), "Rust loader"),
+        "SummaryReader.scalars": (lambda: t.SummaryReader(path).scalars, "tbparse"),
+        "collect_events": (lambda: t.collect_events(path, type="summary"), "tbparse"),
+        "read_hparams": (lambda: t.read_hparams(path), "tbparse"),
+        "read_sessions": (lambda: t.read_sessions(path), "tbparse"),
+        "read_experiment": (lambda: t.read_experiment(path), None),
+        "read_trials": (lambda: t.read_trials(path), "tbparse"),
+        "aggregate": (lambda: t.aggregate(path, by=()), None),
+        "to_wide, add_hparams": (lambda: t.add_hparams(t.to_wide(few), path), None),
+        "plot_scalars": (lambda: t.plot_scalars(few).savefig(io.BytesIO()), None),
+        "follow_scalars": (lambda: next(t.follow_scalars(path)), "tbparse"),
+        "tfevents ls": (lambda: command("ls", path), "tbparse"),
+        "tfevents trials": (lambda: command("trials", path), "tbparse"),
+        "tfevents aggregate": (
+            lambda: command("aggregate", path, "--by", "", "-o", f"{next(fresh)}.parquet"),
+            None,
+        ),
+        "tfevents export": (lambda: command("export", path), None),
+        "tfevents export --media": (lambda: command("export", path, "--media", next(fresh)), None),
+        "tfevents check": (lambda: command("check", path), "Rust loader"),
+        "tfevents rewrite": (lambda: command("rewrite", path, next(fresh)), None),
+    }
+
+
+def run(scratch):
+    warnings.simplefilter("ignore")
+    fresh = (scratch / f"output{number}" for number in itertools.count())
+    shapes = [tiny_runs, many_tags, merged_events, media, restarts]
+    if Path(os.environ.get("TFEVENTS_CORPUS", ""), "expected.json").exists():
+        shapes.append(corpus)
+    for shape in shapes:
+        results = []
+        for size in (1, 10):
+            shape(path := scratch / f"{shape.__name__}{size}", size)
+            tbparse = best(lambda path=path: SummaryReader(str(path)).scalars, 1)
+            peers = {"Rust loader": rust_loader(path, 2), "tbparse": tbparse}
+            timed = {name: (best(job, 2), peer) for name, (job, peer) in jobs(path, fresh).items()}
+            results.append((timed, peers))
+        print(f"  {shape.__name__.replace('_', ' ')}")
+        for name, (seconds, peer) in results[1][0].items():
+            line = f"    {name:<26}{duration(seconds):>9} {seconds / results[0][0][name][0]:5.1f}x longer"
+            if peer:
+                small, large = (peers[peer] / timed[name][0] for timed, peers in results)
+                line += f" {small:6.1f}x {large:6.1f}x {peer}{'  BEHIND' * (min(small, large) < 1)}"
+            print(line, flush=True)
