@@ -1,0 +1,127 @@
+"""The seven event types: which summaries each one takes, and the cells that they give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfevents_py.format import hparams as codec
+from tfevents_py.format.bulk.labels import Label
+from tfevents_py.format.schema import Message
+from tfevents_py.format.tensors import read_tensor, tensor_array
+from tfevents_py.records import SessionStartInfo
+from tfevents_py.records.config import HParam
+from tfevents_py.summaries.audio import decode_clip
+from tfevents_py.summaries.hparams import PLUGIN, TAGS
+from tfevents_py.summaries.image import decode_images
+from tfevents_py.summaries.text import read_text
+from tfevents_py.tbparse.rows import Test
+
+
+class Kind(NamedTuple):
+    """An event type. `cells` turns a summary value into a cell for each of `fields + extras`."""
+
+    test: Test
+    cells: Callable[[Message], tuple[Any, ...]]
+    fields: tuple[str, ...] = ("value",)
+    extras: tuple[str, ...] = ()
+
+
+def is_tensor(label: Label) -> bool:
+    return label.form in ("number", "tensor")
+
+
+def pixels(file: bytes, name: str) -> Any:
+    """Decode an image as TensorFlow does, for which a GIF is always frames of RGB."""
+    (image,) = decode_images((file,), name)
+    if not file.startswith(b"GIF8"):
+        return image
+    frames = image if isinstance(image, list) or image.ndim == 4 else [image]
+    if len({frame.shape[:2] for frame in frames}) > 1:
+        return frames
+    return np.stack([frame[..., [0, 1, 2] if frame.shape[2] > 2 else [0] * 3] for frame in frames])
+
+
+def _is_scalar(label: Label) -> bool:
+    return label.is_scalar
+
+
+def _is_other_tensor(label: Label) -> bool:
+    return is_tensor(label) and label.plugin not in ("text", PLUGIN)
+
+
+def _is_text(label: Label) -> bool:
+    return is_tensor(label) and label.plugin == "text"
+
+
+def _is_histogram(label: Label) -> bool:
+    return label.form == "histo"
+
+
+def _is_image(label: Label) -> bool:
+    return label.form == "image"
+
+
+def _is_audio(label: Label) -> bool:
+    return label.form == "audio"
+
+
+def _is_session_start(label: Label) -> bool:
+    return label.plugin == PLUGIN and label.tag == TAGS[SessionStartInfo]
+
+
+def _tensor(value: Message) -> tuple[Any]:
+    array = tensor_array(read_tensor(value.tensor))
+    return (array if array.ndim else array.item(),)
+
+
+def _text(value: Message) -> tuple[Any]:
+    tensor = value.tensor
+    if len(strings := tensor.string_val) == 1 and all(x.size == 1 for x in tensor.tensor_shape.dim):
+        return (strings[0].decode(errors="replace"),)
+    record = read_tensor(tensor)
+    return (read_text(record),) if record.dtype == "string" else _tensor(value)
+
+
+def _histogram(value: Message) -> tuple[Any, ...]:
+    histo = value.histo
+    arrays = np.array(histo.bucket, float), np.array(histo.bucket_limit, float)
+    return *arrays, histo.max, histo.min, histo.num, histo.sum, histo.sum_squares
+
+
+def _image(value: Message) -> tuple[Any, ...]:
+    image = value.image
+    return pixels(image.encoded_image_string, value.tag), image.height, image.width
+
+
+def _audio(value: Message) -> tuple[Any, ...]:
+    audio = value.audio
+    samples = decode_clip(audio.encoded_audio_string, value.tag).samples
+    return samples, audio.content_type, audio.length_frames, audio.sample_rate
+
+
+def _hparams(value: Message) -> tuple[dict[str, HParam]]:
+    values = codec.session_values(codec.parse(value.metadata.plugin_data.content))
+    return ({name: _hparam(x) for name, x in values.items()},)
+
+
+def _hparam(x: HParam) -> HParam:
+    """Return what TensorBoard shows of a value, unless that would lose it or round it."""
+    shown = codec.shown_value(x)
+    return x if shown is None or (isinstance(x, int) and shown != x) else shown
+
+
+# In the order of tbparse's `tags`.
+KINDS = {
+    "images": Kind(_is_image, _image, extras=("height", "width")),
+    "audio": Kind(_is_audio, _audio, extras=("content_type", "length_frames", "sample_rate")),
+    "histograms": Kind(
+        _is_histogram, _histogram, ("counts", "limits"), ("max", "min", "num", "sum", "sum_squares")
+    ),
+    "scalars": Kind(_is_scalar, _tensor),
+    "tensors": Kind(_is_other_tensor, _tensor),
+    "hparams": Kind(_is_session_start, _hparams),
+    "text": Kind(_is_text, _text),
+}
