@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from google.protobuf.message import DecodeError
@@ -59,9 +60,8 @@ def encode(record: PluginRecord) -> bytes:
         fill_fields(message.session_end_info, record, status=END_STATUSES.index(record.status))
     else:
         fill_fields(message.session_start_info, record, skip=("hparams",))
-        for name, x in record.hparams.items():
-            if (shown := shown_value(x)) is not None:
-                _fill_value(message.session_start_info.hparams.add(key=name).value, shown)
+        for name, shown in _shown_values(record.hparams).items():
+            _fill_value(message.session_start_info.hparams.add(key=name).value, shown)
         message.exact = exact_json(record.hparams)
     return bytes(message.SerializeToString())
 
@@ -96,16 +96,20 @@ def decode(message: Message) -> PluginRecord | None:
 
 def session_values(message: Message) -> dict[str, HParam]:
     """Return the hparams of a session's message: the exact ones, if it has them."""
-    if message.exact:
-        try:
-            exact = json.loads(message.exact.decode())
-            if isinstance(exact, dict):
-                return {text(name, "name"): _from_json(x) for name, x in exact.items()}
-        except (ValueError, RecursionError):
-            pass  # Another writer may have its own use for the field's number.
-    entries = message.session_start_info.hparams
+    shown = {entry.key: _read_value(entry.value) for entry in message.session_start_info.hparams}
+    # Another writer may have its own use for the field's number.
+    with suppress(ValueError, RecursionError):
+        if message.exact and isinstance(spelt := json.loads(message.exact.decode()), dict):
+            exact = {text(name, "name"): _from_json(x) for name, x in spelt.items()}
+            # A tool that edits hparams may leave our extra field stale.
+            if _shown_values(exact) == shown:
+                return exact
     # Protobuf writes a map in no fixed order.
-    return dict(sorted({entry.key: _read_value(entry.value) for entry in entries}.items()))
+    return dict(sorted(shown.items()))
+
+
+def _shown_values(hparams: Mapping[str, HParam]) -> dict[str, bool | float | str]:
+    return {name: shown for name, x in hparams.items() if (shown := shown_value(x)) is not None}
 
 
 def _to_json(x: HParam) -> object:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # How many items a tensor may gain by repeating its last one. A shape costs nothing to claim.
-MAX_REPEATS = 1 << 24
+MAX_REPEATS = 1 << 16
 
 # Number in the file: name, the typed field that may hold the items, and their struct code.
 _DTYPES = {

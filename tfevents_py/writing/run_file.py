@@ -1,14 +1,21 @@
-"""This process's event file in one run directory. Callers hold `LOCK`."""
+"""This process's event file in one run directory. Callers hold `LOCK`.
+
+The lock doesn't keep out a signal handler, which may log, close the file or raise wherever Python
+enters a function or returns from a built-in one. So the state is whole at all those places.
+"""
 
 from __future__ import annotations
 
+import errno
 import os
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from tfevents_py.errors import WriteError
+from tfevents_py.format.framing import FRAMING_SIZE
+from tfevents_py.format.messages import FILE_VERSION, WRITER_PREFIX, event_frame
+from tfevents_py.records import Event
 from tfevents_py.storage.files import BINARY
 
 # One lock for all logdirs, since any may close another's file. It is re-entrant so that a
@@ -18,138 +25,180 @@ MAX_OPEN_FILES = 64
 # A write to a deleted file succeeds, so look for the file whenever this many seconds have passed.
 _CHECK_INTERVAL = 50e-6
 _FLAGS = os.O_WRONLY | os.O_APPEND | BINARY
+# What comes of the directory being deleted, or the file closed, while we prepare it.
+_RACES = (errno.ENOENT, errno.EEXIST, errno.EBADF)
+_ATTEMPTS = 8
 
 _open_files: dict[RunFile, None] = {}
 
 
 class RunFile:
-    """Appends whole records, or nothing. `begin()` gives a new file's name and first record."""
+    """Appends whole records, or nothing."""
 
-    def __init__(self, directory: str, begin: Callable[[], tuple[str, bytes]]) -> None:
-        self.directory, self._begin = directory, begin
-        self.path = ""
+    def __init__(self, directory: str, writer_id: str) -> None:
+        self.directory, self.writer_id = directory, writer_id
+        self.path = ""  # the file to append to, if there is one
+        self.paths: list[str] = []  # every file begun
         self.markers = b""  # restart markers, due before the next record
+        self._newest = directory  # what an error names
         self._descriptor = -1
-        self._inode = 0
-        self._checked = self._check_due = 0.0
-        self._unsynced: set[str] = set()
+        self._inode = self._synced = self._named = 0
+        self._checked = self._check_due = self._begun = 0.0
 
     def append(self, frames: bytes | memoryview, now: float) -> None:
         """Hand records to the operating system in one write."""
         # Written so that a frozen or backward clock always checks.
         if now <= self._checked or now >= self._check_due:
             self.prepare(now)
+        descriptor = self._descriptor
         try:
-            written = os.write(self._descriptor, frames)
-        except OSError as error:
-            if self._descriptor >= 0:
-                raise self._failure(error) from error
-            written = 0  # A signal handler has just closed the file.
-        if written != len(frames):
-            self._finish(frames, written)
+            written = os.write(descriptor, frames)
+            if written != len(frames):
+                self._finish(frames, written)
+        except BaseException as error:
+            if descriptor < 0 and isinstance(error, OSError):  # A signal handler has closed it.
+                self._check_due = 0.0
+                return self.append(frames, now)
+            self._fail(error)
+            raise
 
     def ready(self, now: float) -> None:
         """Fail now, before other runs are written to, if the file can't be opened."""
         if self._descriptor < 0:
             self.prepare(now)
 
-    def prepare(self, now: float) -> None:
+    def prepare(self, now: float, attempts: int = _ATTEMPTS) -> None:
         """Make sure that the file is open, and still where readers will look for it."""
         try:
-            if not self.exists():
+            try:
+                replaced = os.stat(self.path).st_ino != self._inode
+            except (FileNotFoundError, NotADirectoryError):
+                replaced = True
+            if replaced:
                 self._create()
             elif self._descriptor < 0:
-                self._open(self.path, _FLAGS)
-            if self.markers:
-                self._finish(self.markers, 0)
+                self._take_up(self.path, self._inode, os.open(self.path, _FLAGS))
+            if markers := self.markers:
+                self._finish(markers, os.write(self._descriptor, markers))
                 self.markers = b""
-        except OSError as error:
-            raise self._failure(error) from error
+        except BaseException as error:
+            if attempts and isinstance(error, OSError) and error.errno in _RACES:
+                self.prepare(now, attempts - 1)
+                return
+            self._fail(error)
+            raise
         self._checked, self._check_due = now, now + _CHECK_INTERVAL
-
-    def exists(self) -> bool:
-        """Tell whether our file is at its path: not deleted, moved or replaced."""
-        try:
-            return os.stat(self.path).st_ino == self._inode
-        except (FileNotFoundError, NotADirectoryError):
-            return False
 
     def mark_restart(self, markers: bytes) -> None:
         self.markers, self._check_due = markers, 0.0
 
-    def take_back(self, path: str, size: int) -> None:
-        """Remove the last bytes written, and leave the file: a live reader may be past them."""
-        self.leave()
+    def take_back(self, path: str, size: int, tail: bytes) -> None:
+        """Remove the last `size` bytes, if they still end in `tail`.
+
+        The file is then left for good, since a live reader may be past them.
+        """
         with suppress(OSError):
-            os.truncate(path, os.stat(path).st_size - size)
+            self.leave()
+        with suppress(OSError), open(path, "r+b", buffering=0) as file:
+            end = file.seek(-len(tail), os.SEEK_END) + len(tail)
+            if file.read() == tail:
+                file.truncate(end - size)
 
     def leave(self) -> None:
         """Never append to the present file again."""
+        self.path, self._check_due = "", 0.0
         self.close()
-        if self.path:
-            self._unsynced.add(self.path)
-        self.path = ""
 
     def close(self) -> None:
         descriptor, self._descriptor, self._check_due = self._descriptor, -1, 0.0
-        _open_files.pop(self, None)
         if descriptor >= 0:
+            del _open_files[self]
             try:
                 os.close(descriptor)
             except OSError as error:
                 # Network file systems may report a failed write only now.
-                raise self._failure(error) from error
+                self._fail(error)
+                raise
+
+    def forget(self) -> None:
+        """Start afresh, now that the files are gone."""
+        self.leave()
+        self.paths, self._synced, self.markers = [], 0, b""
 
     def sync(self) -> None:
         """Make everything written so far durable."""
+        unsynced = self.paths[self._synced :]
         try:
-            for path in {*self._unsynced, self.path}:
+            for path in {*unsynced, self.path}:
                 with suppress(FileNotFoundError):
                     fsync(path, _FLAGS)
         except OSError as error:
-            raise self._failure(error) from error
-        self._unsynced.clear()
+            self._fail(error)
+            raise
+        self._synced += max(len(unsynced) - 1, 0)  # The last may still grow.
 
     def _create(self) -> None:
-        self.close()
-        name, first_record = self._begin()
+        self.leave()
+        # TensorBoard orders files by name, and we by time. Both must rise if the clock doesn't.
+        begun = self._begun = max(time.time(), self._begun)
+        self._named = max(int(begun * 1e6), self._named + 1)
+        seconds, micros = divmod(self._named, 10**6)
+        name = f"events.out.tfevents.{seconds:010}.{micros:06}.{os.getpid()}.{os.urandom(4).hex()}"
+        path = self._newest = os.path.join(self.directory, name)
+        writer = WRITER_PREFIX + self.writer_id
+        version = event_frame(Event(wall_time=begun, file_version=FILE_VERSION, writer=writer))
         os.makedirs(self.directory, exist_ok=True)
-        path = os.path.join(self.directory, name)
-        self._open(path, _FLAGS | os.O_CREAT | os.O_EXCL)
-        self.path, self._inode = path, os.fstat(self._descriptor).st_ino
+        descriptor = os.open(path, _FLAGS | os.O_CREAT | os.O_EXCL, 0o666)
         try:
-            self._finish(first_record, 0)
+            while version:
+                version = version[os.write(descriptor, version) :]
+            inode = os.fstat(descriptor).st_ino
         except BaseException:
-            self.leave()
             with suppress(OSError):
+                os.close(descriptor)
                 os.remove(path)
             raise
+        self.paths += [path]
+        self._take_up(path, inode, descriptor)
 
-    def _open(self, path: str, flags: int) -> None:
-        self.close()
-        if len(_open_files) >= MAX_OPEN_FILES:
-            next(iter(_open_files)).close()
-        self._descriptor = os.open(path, flags, 0o666)
-        _open_files[self] = None
+    def _take_up(self, path: str, inode: int, descriptor: int) -> None:
+        """Append to an open file from now on, unless a signal handler has begun a later one."""
+        if path >= self.path:
+            self.path, self._inode, _open_files[self] = path, inode, None
+            self._descriptor, descriptor = descriptor, self._descriptor
+        if descriptor >= 0:
+            os.close(descriptor)
+        for oldest in [*_open_files][:-MAX_OPEN_FILES]:
+            oldest.close()
 
     def _finish(self, frames: bytes | memoryview, written: int) -> None:
         """Write the rest after a short write. The system then says what stopped it."""
+        path = self.path
         try:
             while written < len(frames):
-                if self._descriptor < 0:
-                    self.prepare(time.time())
-                written += os.write(self._descriptor, memoryview(frames)[written:])
-        except OSError as error:
-            raise self._failure(error) from error
+                rest = memoryview(frames)[written:]
+                written += os.write(self._descriptor, rest)
         finally:
             if 0 < written < len(frames):
-                self.take_back(self.path, written)
+                self.take_back(path, written, tail_of(memoryview(frames)[:written]))
 
-    def _failure(self, error: OSError) -> WriteError:
-        if isinstance(error, WriteError):
-            return error
-        reason = f"Can't write the log ({error.strerror or error})"
-        return WriteError(error.errno, reason, error.filename or self.path)
+    def _fail(self, error: BaseException) -> None:
+        """Make the file safe for the next write. If the system refused this one, say so."""
+        refused = isinstance(error, OSError) and error.errno is not None
+        with suppress(OSError):
+            # After an interruption there is no knowing how much was written. After a refusal,
+            # the descriptor may be stale.
+            (self.close if refused else self.leave)()
+        if isinstance(error, OSError) and refused and not isinstance(error, WriteError):
+            where = error.filename or self._newest
+            raise WriteError(
+                error.errno, f"Can't write the log ({error.strerror})", where
+            ) from error
+
+
+def tail_of(frames: bytes | memoryview) -> bytes:
+    """Return enough of the last bytes written to know them again."""
+    return bytes(frames[-FRAMING_SIZE:])
 
 
 def fsync(path: str, flags: int) -> None:

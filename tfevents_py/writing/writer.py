@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tfevents_py.errors import InputError, warn
-from tfevents_py.format.messages import FILE_VERSION, WRITER_PREFIX, event_frame, summary_frame
+from tfevents_py.errors import InputError, WriteError, warn
+from tfevents_py.format.messages import event_frame, summary_frame
 from tfevents_py.format.templates import frame_values
 from tfevents_py.records import Event, SessionLog, SummaryValue
 from tfevents_py.records.base import integer
 from tfevents_py.records.config import HParam
 from tfevents_py.summaries.hparams import changed_names, combine
 from tfevents_py.writing.leaves import Leaves
-from tfevents_py.writing.run_file import LOCK, RunFile, fsync
+from tfevents_py.writing.run_file import LOCK, RunFile, fsync, tail_of
 
 Blocks = Mapping[str, Iterable[bytes | memoryview]]
 # Its id, its last step, its restart markers, and the runs that have them already.
@@ -25,6 +26,8 @@ State = tuple[str, int, bytes, list[str]]
 
 _LAST_STEP = 2**63 - 1
 _writers: dict[str, Writer] = {}
+# By directory. Nested logdirs share a file: to TensorBoard, a second would hide the first's news.
+_run_files: dict[str, RunFile] = {}
 
 
 def writer_for(path: str) -> Writer:
@@ -32,7 +35,7 @@ def writer_for(path: str) -> Writer:
     root = os.path.realpath(path)
     with LOCK:
         if root not in _writers:
-            _writers[root] = Writer(root)
+            _writers.setdefault(root, Writer(root))  # A signal handler may be quicker.
         writer = _writers[root]
         if writer.was_deleted():
             writer.reset()
@@ -45,24 +48,24 @@ class Writer:
     def __init__(self, root: str) -> None:
         self.root = root
         self._files: dict[str, RunFile] = {}
-        self._last_begun = 0
         self.reset()
 
     def reset(self) -> None:
         """Become a new writer, which has written nothing."""
-        self.close()
+        for file in self._each_file():
+            file.forget()
         self.id = os.urandom(8).hex()
         self.step = -1
         self._markers = b""
         self._hparams: dict[str, HParam] = {}
         self._has_points = False
-        self._root_file = RunFile(self.root, self._begin_file)
-        self._files = {".": self._root_file}
+        self._files = {}
+        self._root_file = self._file(".")
 
     def was_deleted(self) -> bool:
         """Tell whether this writer has written files, and all of them are gone."""
-        written = [file for file in self._files.values() if file.path]
-        return bool(written) and not any(file.exists() for file in written)
+        written = [path for file in self._each_file() for path in file.paths]
+        return bool(written) and not any(map(os.path.exists, reversed(written)))
 
     def log_event(self, data: tuple[Any, ...], step: int | None, named: dict[str, Any]) -> None:
         if step is not None and (type(step) is not int or abs(step) > _LAST_STEP):
@@ -80,17 +83,22 @@ class Writer:
             if step is None:
                 # Taken before the write, so that Ctrl-C can skip a step but never repeat one.
                 step = self.step = self.step + 1
+            file = None
             try:
                 now = time.time()
                 if leaves is None:
-                    self._root_file.append(frame_values(named, step, now), now)
+                    frames, file = frame_values(named, step, now), self._root_file
+                    file.append(frames, now)
                 elif len(leaves.runs) == 1 and not leaves.custom:
                     run, values = leaves.runs.popitem()
-                    self._file(run).append(frame_values(values, step, now), now)
+                    frames, file = frame_values(values, step, now), self._file(run)
+                    file.append(frames, now)
                 else:
-                    self._write(_frame_leaves(leaves, step, now), now)
-            except Exception:
-                if counted and self.step == step:
+                    blocks, file = _frame_leaves(leaves, step, now), self._root_file
+                    self._write(blocks, now)
+            except Exception as error:
+                # Once the write has begun, what a signal handler raises may come after it.
+                if counted and self.step == step and (not file or isinstance(error, WriteError)):
                     self.step = step - 1
                 raise
             self._has_points = True
@@ -138,13 +146,14 @@ class Writer:
 
     def _mark_restart(self, markers: bytes) -> None:
         self._markers = markers
-        for file in self._files.values():
+        for file in self._each_file():
             file.mark_restart(markers)
 
     def state(self) -> State:
         """Return what a copy of this writer needs in another process."""
         with LOCK:
-            marked = [run for run, file in self._files.items() if self._markers != file.markers]
+            files = self._files.copy()
+            marked = [run for run, file in files.items() if self._markers != file.markers]
             return self.id, self.step, self._markers, marked
 
     def adopt(self, state: State) -> None:
@@ -153,32 +162,30 @@ class Writer:
         with LOCK:
             if writer_id == self.id:
                 return
-            self.leave_files()
             self.id, self.step = writer_id, max(self.step, step)
+            for file in self._each_file():
+                file.leave()
+                file.writer_id = writer_id
             self._mark_restart(markers)
             for run in marked:
                 self._file(run).mark_restart(b"")
 
     def sync(self) -> None:
         with LOCK:
-            for file in self._files.values():
+            for file in self._each_file():
                 file.sync()
-            runs = [Path(file.directory) for file in self._files.values() if file.path]
+            runs = [Path(file.directory) for file in self._each_file() if file.paths]
         # A new file is durable only once the directories that lead to it are.
         for directory in {each for run in runs for each in (run, *run.parents)}:
             with suppress(OSError):  # Windows and some file systems can't sync a directory.
                 fsync(str(directory), os.O_RDONLY)
 
     def close(self) -> None:
+        if sys.is_finalizing():
+            return  # A daemon thread may have been stopped for good with the lock in hand.
         with LOCK:
-            for file in self._files.values():
+            for file in self._each_file():
                 file.close()
-
-    def leave_files(self) -> None:
-        """Begin a new file at the next write to each run."""
-        with LOCK:
-            for file in self._files.values():
-                file.leave()
 
     def _write(self, blocks: Blocks, now: float) -> None:
         """Write to several runs, or to none."""
@@ -186,32 +193,31 @@ class Writer:
         if len(files) > 1:
             for file in files:
                 file.ready(now)
-        written: list[tuple[RunFile, str, int]] = []
+        written: list[tuple[RunFile, str, int, bytes]] = []
         try:
             for file, parts in zip(files, blocks.values(), strict=True):
                 for part in parts:
                     file.append(part, now)
-                    written.append((file, file.path, len(part)))
+                    written.append((file, file.path, len(part), tail_of(part)))
         except Exception:
-            for file, path, size in written:
-                file.take_back(path, size)
+            for file, path, size, tail in reversed(written):
+                file.take_back(path, size, tail)
             raise
 
     def _file(self, run: str) -> RunFile:
         if not (file := self._files.get(run)):
-            file = self._files[run] = RunFile(os.path.join(self.root, run), self._begin_file)
-            file.mark_restart(self._markers)
+            directory = os.path.normpath(os.path.join(self.root, run))
+            file = _run_files.setdefault(directory, RunFile(directory, self.id))
+            if not file.paths:
+                file.writer_id = self.id
+            if self._markers and run not in self._files:
+                file.mark_restart(self._markers)
+            self._files[run] = file
         return file
 
-    def _begin_file(self) -> tuple[str, bytes]:
-        # TensorBoard reads files in the order of their names, so ours must rise even if the
-        # clock doesn't.
-        now = time.time()
-        self._last_begun = max(int(now * 1e6), self._last_begun + 1)
-        seconds, micros = divmod(self._last_begun, 10**6)
-        name = f"events.out.tfevents.{seconds:010}.{micros:06}.{os.getpid()}.{os.urandom(4).hex()}"
-        version = Event(wall_time=now, file_version=FILE_VERSION, writer=WRITER_PREFIX + self.id)
-        return name, event_frame(version)
+    def _each_file(self) -> list[RunFile]:
+        """Return a list, since a signal handler may add a run."""
+        return list(self._files.values())
 
 
 def _leaves(data: tuple[Any, ...], named: dict[str, Any]) -> Leaves:
@@ -233,8 +239,9 @@ def _frame_leaves(leaves: Leaves, step: int, now: float) -> Blocks:
 
 def _after_fork() -> None:
     try:
-        for writer in _writers.values():
-            writer.leave_files()
+        for file in list(_run_files.values()):
+            with suppress(WriteError):
+                file.leave()
     finally:
         LOCK.release()
 

@@ -13,15 +13,17 @@ import attrs
 import numpy as np
 from crc32c import crc32c
 
-from tfevents_py.format.bulk.octets import Array, at_any_byte
-from tfevents_py.format.bulk.salvage import Chains, Cursor, Piece, Salvage, find_headers
+from tfevents_py.errors import StoreError
+from tfevents_py.format.bulk.candidates import PLACEHOLDER, Chains, claimed_end, find_headers
+from tfevents_py.format.bulk.octets import Array, at_any_byte, checksums
+from tfevents_py.format.bulk.salvage import Cursor, Piece, Salvage
 from tfevents_py.format.framing import (
     FOOTER_SIZE,
     FRAMING_SIZE,
     HEADER_SIZE,
     MASK_DELTA,
-    MAX_PAYLOAD,
     header,
+    mask,
     record_end,
 )
 from tfevents_py.records import Damage
@@ -63,9 +65,23 @@ class Frames:
     files: Sequence[Source]
     pieces: list[Piece]
     damage: list[Damage]
+    intact: bool  # the quick check passed, and has overwritten the framing
 
     def payload(self, record: int) -> bytes:
         return bytes(self.buffer[self.begin.item(record) : self.end.item(record)])
+
+    def framed(self) -> bytearray:
+        """Return a copy of the buffer in which each record has its true framing."""
+        buffer, lengths = self.buffer.copy(), (self.end - self.begin).astype("<u4")
+        words = at_any_byte(buffer, "<u4")
+        if self.intact:
+            octets = dict(enumerate(lengths.view(np.uint8).reshape(-1, 4).T))
+            words[self.begin - HEADER_SIZE] = lengths
+            words[self.begin - 4] = checksums(bytes(8), octets)
+            words[self.end] = mask(~words[self.end])
+        for record in np.flatnonzero(words[self.end] == PLACEHOLDER).tolist():
+            words[self.end[record]] = mask(crc32c(self.payload(record)))
+        return buffer
 
     def reject(self, record: int, cause: str) -> None:
         """Report a record whose checksums hold but whose payload makes no sense."""
@@ -93,9 +109,12 @@ def scan(files: Sequence[Source], cursors: Sequence[Cursor] | None = None) -> It
                 pieces, parts = [], []
             try:
                 part = file.read(cursor.offset, wanted)
+            except StoreError:
+                raise  # An outage is no damage to one file.
             except OSError as error:
                 cause = f"can't be read ({error.strerror or type(error).__name__})"
-                unread = Damage(file.path, cursor.offset, size - cursor.offset, cause)
+                offset, cursor.lost = cursor.lost[0] if cursor.lost else cursor.offset, None
+                unread = Damage(file.path, offset, size - offset, cause)
                 yield attrs.evolve(_verify(files, [], [], live), damage=[unread])
                 break
             if len(part) < wanted:
@@ -106,23 +125,23 @@ def scan(files: Sequence[Source], cursors: Sequence[Cursor] | None = None) -> It
             parts.append(part)
             if piece.is_last:
                 break
-            yield _verify(files, pieces, parts, live)
+            frames = _verify(files, pieces, parts, live)
             pieces, parts = [], []
-            wanted = _next_window(part, cursor.offset - piece.offset)
+            # The next window holds the record that this one ends in, and the header after it.
+            position = cursor.offset - piece.offset
+            needed = (claimed_end(part, position, len(part)) or position) - position + HEADER_SIZE
+            # Amid damage that record may be none. With room to spare, reading still moves on.
+            wanted = max(WINDOW, needed if frames.intact else 2 * needed)
+            yield frames
     if pieces:
         yield _verify(files, pieces, parts, live)
-
-
-def _next_window(part: bytes, position: int) -> int:
-    """Return a window size that holds the record at `position`, and the header after it."""
-    end = record_end(part, position, len(part)) or position
-    return max(WINDOW, end - position + HEADER_SIZE if end - position <= MAX_PAYLOAD + 16 else 0)
 
 
 def _verify(files: Sequence[Source], pieces: list[Piece], parts: list[bytes], live: bool) -> Frames:
     buffer = bytearray().join([*parts, bytes(PADDING)])
     damage: list[Damage] = []
     found = _intact_records(buffer, pieces)
+    intact = found is not None
     if found is None:
         # The quick check overwrites the framing.
         buffer = bytearray().join([*parts, bytes(PADDING)])
@@ -133,7 +152,8 @@ def _verify(files: Sequence[Source], pieces: list[Piece], parts: list[bytes], li
     starts, ends = found
     counts = np.diff(starts.searchsorted([0, *(piece.stop for piece in pieces)]))
     file = np.repeat(np.array([piece.file for piece in pieces], np.int64), counts)
-    return Frames(buffer, starts + HEADER_SIZE, ends - FOOTER_SIZE, file, files, pieces, damage)
+    begin, end = starts + HEADER_SIZE, ends - FOOTER_SIZE
+    return Frames(buffer, begin, end, file, files, pieces, damage, intact)
 
 
 def _intact_records(buffer: bytearray, pieces: list[Piece]) -> tuple[Array, Array] | None:
