@@ -1,5 +1,36 @@
 """`tfevents check`."""
 
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+
 import click
 
-command = click.Command("check")
+from tfevents_py.cli import options
+from tfevents_py.cli.terminal import for_people, printable, show_progress, tell
+
+
+@click.command("check")
+@options.logdir_argument
+def command(logdir: str) -> None:
+    """List damaged stretches, and warn of what will mislead TensorBoard.
+
+    The exit status is 1 if there is damage.
+
+    \b
+    Example:
+      tfevents check logs
+    """
+    from tfevents_py.editing.check import check_logdir
+
+    show_progress()
+    if not (damage := check_logdir(logdir)):
+        print("No damage.")
+        return
+    # A closed pipe must not turn the verdict into success.
+    with suppress(SystemExit), for_people():
+        for each in damage:
+            print(printable(f"{each.file}: offset {each.offset}, {each.size} bytes: {each.cause}"))
+    tell("`tfevents rewrite LOGDIR TARGET` copies every good record.")
+    sys.exit(1)

@@ -1,0 +1,1 @@
+"""Check a logdir, and make a clean or smaller copy of it."""
