@@ -52,7 +52,11 @@ def same_cell(ours, theirs):
 def in_any_order(cell):
     if not isinstance(cell, list):
         return cell
-    return sorted(cell, key=lambda x: str(np.asarray(x).tolist()))
+    return sorted(cell, key=lambda x: sort_key(np.asarray(x)))
+
+
+def sort_key(array):
+    return array.tobytes() if array.dtype == np.uint8 else str(array.tolist()).encode()
 
 
 def assert_same_frame(ours, theirs, what=""):
