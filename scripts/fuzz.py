@@ -33,8 +33,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import plain
 
 import tfevents_py as tfe
-from tfevents_py.editing.check import check_logdir
-from tfevents_py.editing.rewrite import rewrite_logdir
+from tfevents_py import check_logdir, rewrite_logdir
 from tfevents_py.format.bulk import scan
 from tfevents_py.format.bulk.salvage import Cursor
 from tfevents_py.format.messages import summary_frame

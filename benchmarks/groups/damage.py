@@ -6,11 +6,9 @@ import numpy as np
 
 from benchmarks import logs
 from benchmarks.timing import best, limit, peak_memory
-from tfevents_py import Logdir, read_scalars, summary_image
-from tfevents_py.editing.check import check_logdir
-from tfevents_py.editing.rewrite import rewrite_logdir
+from tfevents_py import Logdir, check_logdir, read_scalars, rewrite_logdir, summary_image
 
-REWRITE = "import sys; from tfevents_py.editing.rewrite import rewrite_logdir"
+REWRITE = "import sys; from tfevents_py import rewrite_logdir"
 
 
 def run(scratch):

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 from support import plain
 
 import tfevents_py as tfe
+from tfevents_py import check_logdir
 from tfevents_py.cli import main
-from tfevents_py.editing.check import check_logdir
 
 GOOD = plain.framed(plain.scalar("loss", 1, 1))
 SIZE = len(GOOD)

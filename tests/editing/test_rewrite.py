@@ -16,10 +16,9 @@ from support import plain
 from support.server import eventually, tensorboard
 
 import tfevents_py as tfe
+from tfevents_py import check_logdir, rewrite_logdir
 from tfevents_py.cli import main
 from tfevents_py.editing import sieve
-from tfevents_py.editing.check import check_logdir
-from tfevents_py.editing.rewrite import rewrite_logdir
 from tfevents_py.format.bulk import scan
 
 UNKNOWN = b"\x09" + bytes(8) + b"\xfa\x03\x03new"  # an event with a field 63
@@ -224,6 +223,17 @@ tfevents_py.cli.main(["rewrite", "logs", "copy", "-f"])"""
     assert done.returncode == status
     assert (contents(logs), contents("copy")) == before[:2]
     assert scalars(".").equals(before[2])
+
+
+def test_a_source_that_vanishes_midway_is_an_error_and_no_short_copy(logs):
+    with plain.event_files(logs)[0].open("ab") as file:
+        file.write(b"?")
+    with warnings.catch_warnings(action="always"):
+        # The damage is told between the first reading and the copying.
+        warnings.showwarning = lambda *_: shutil.rmtree(logs)
+        with pytest.raises(tfe.DamageError, match="removed or replaced"):
+            rewrite_logdir(logs, "copy")
+    assert os.listdir() == []
 
 
 def test_the_command_passes_on_its_options(logs):

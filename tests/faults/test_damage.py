@@ -1,5 +1,6 @@
 """Damage costs only the damaged record, wherever windows and polls happen to end."""
 
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -88,6 +89,7 @@ def test_a_live_reader_waits_wherever_the_file_ends():
     for at, index, _ in places(MIXED):
         cursor = Cursor()
         assert scanned(Memory(data[:at]), cursor) == (MIXED[:index], []), at
+        assert scanned(Memory(data[:at]), cursor) == ([], []), at
         assert scanned(Memory(data), cursor) == (MIXED[index:], []), at
 
 
@@ -134,6 +136,17 @@ def test_a_shape_allocates_nothing_by_its_claim():
     tensor.tensor_shape.dim.add(size=10**7)
     plain.write("logs", [event])
     with pytest.raises(tfe.DamageError, match="holds 1 items"):
+        tfe.value(tfe.collect_events("logs", type="summary")["summary"])
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("side", [9000, 12_000, 60_000])
+def test_an_image_that_claims_a_huge_size_is_refused(side):
+    gif = b"GIF89a" + struct.pack("<HH3x", side, side) + b",\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
+    event = plain.Event()
+    event.summary.value.add(tag="x", image={"encoded_image_string": gif})
+    plain.write("logs", [event])
+    with pytest.raises(tfe.DamageError, match="too large"):
         tfe.value(tfe.collect_events("logs", type="summary")["summary"])
 
 

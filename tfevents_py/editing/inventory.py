@@ -17,6 +17,7 @@ from tfevents_py.records import Damage
 from tfevents_py.storage import EventFile, Location, find_files
 from tfevents_py.storage.files import MARK, location_text
 from tfevents_py.storage.urls import redact
+from tfevents_py.summaries.hparams import PLUGIN
 
 _GRAPH_FORMS = ("graph_def", "meta_graph_def", "tagged_run_metadata")
 
@@ -43,11 +44,14 @@ def take_inventory(logdir: Location) -> Inventory:
     found = Inventory(ordered, {file.run: Counter() for file in files})
     damage: list[Damage] = []
     for entries in read_entries(files, damage):
-        found.sessions.add(entries.frames)
         file, width = entries.file, len(entries.labels)
         codes, keys = pd.factorize(file * width + entries.label)
-        for key, count in zip(keys.tolist(), np.bincount(codes).tolist(), strict=True):
-            found.counts[files[key // width].run][entries.labels[key % width]] += count
+        labels = [entries.labels[number] for number in (keys % width).tolist()]
+        columns = (keys // width).tolist(), labels, np.bincount(codes).tolist()
+        for index, label, count in zip(*columns, strict=True):
+            found.counts[files[index].run][label] += count
+        if any(label.plugin == PLUGIN for label in labels):
+            found.sessions.add(entries.frames)
         found.timeless |= {files[index].path for index in set(file[np.isnan(entries.wall_time)])}
     # A record may be rejected both as an event and as hparams.
     places = {(stretch.file, stretch.offset): stretch for stretch in damage}

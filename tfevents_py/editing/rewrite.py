@@ -39,7 +39,8 @@ def rewrite_logdir(
     """Copy a logdir's good records, or some of them, to a new one that TensorBoard reads whole.
 
     The source is never changed, and the target appears complete or not at all. Hparams, graphs
-    and records of unknown kinds stay, whatever the choice of tags and steps.
+    and records of unknown kinds stay, whatever the choice of tags and steps. A `DamageWarning`
+    tells of any damage that was left behind.
 
     Args:
         source: A directory, one event file, or a URL.
@@ -52,9 +53,6 @@ def rewrite_logdir(
         every: Keep every n-th point of each tag, and its last. A mapping of names or globs to n
             thins only those tags.
         overwrite: Replace a target that holds nothing but event files.
-
-    Returns:
-        Nothing. Damage that was left behind is given as a `DamageWarning`.
 
     >>> log_series(range(10), loss=0.5, lr=0.1)
     >>> rewrite_logdir("logs", "small", drop="lr", every=4)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tfevents_py.editing.inventory import kind_of
 from tfevents_py.editing.plan import Plan, is_point
+from tfevents_py.errors import DamageError
 from tfevents_py.format.bulk.decode import Entries
 from tfevents_py.format.bulk.labels import Label, PerLabel
 from tfevents_py.format.bulk.octets import Array, spans
@@ -20,7 +21,7 @@ from tfevents_py.reading.stream import read_entries
 from tfevents_py.reading.survey import ALL_STEPS
 from tfevents_py.storage import EventFile
 
-_BATCH = 1 << 21  # scalars at a time, in looking for those that a restart superseded
+_BATCH = 1 << 20  # scalars at a time, in looking for those that a restart superseded
 
 
 class Sieve:
@@ -67,6 +68,11 @@ class Sieve:
         done = 0
         for entries in read_entries(list(self._files), []):
             yield entries, slice(done, done := done + len(entries))
+        if done != self._counts.total():
+            raise DamageError(
+                f"A file of the run {next(iter(self._files)).run!r} was removed or replaced while "
+                "it was being copied. Try again."
+            )
 
     def _find_superseded(self) -> Array | None:
         """Mark the scalars that a restart superseded, where a cut could bring them back."""

@@ -25,6 +25,7 @@ PLACEHOLDER = 0x062DC0B3
 # The first byte of each field of an event that holds any bytes: plugin content, images, audio,
 # graphs and tensors.
 _BLOB_KEYS = b"\x12\x22\x42\x4a"
+_BLOCK = 1 << 14  # candidates at a time, so that they stay in the processor's cache
 
 
 class Chains:
@@ -54,12 +55,21 @@ def find_headers(buffer: bytearray, start: int, stop: int) -> tuple[Array, Array
     four = two[:-2] & two[2:]
     # A length's top four bytes are zero, and its checksum is not.
     starts = np.flatnonzero(four[4:-4] > four[8:]) + start
-    words = at_any_byte(buffer, "<u4")
-    lengths, stored = words[starts], words[starts + 8]
-    likely = np.flatnonzero(lengths <= MAX_PAYLOAD)
-    octets = lengths[likely].view(np.uint8).reshape(-1, 4)
-    valid = likely[checksums(bytes(8), dict(enumerate(octets.T))) == stored[likely]]
-    return starts[valid], starts[valid] + lengths[valid] + FRAMING_SIZE
+    headers, found = at_any_byte(buffer, "V12"), [np.empty(0, np.int64)]
+    for at in range(0, len(starts), _BLOCK):
+        block = starts[at : at + _BLOCK]
+        words = headers[block].view("<u4").reshape(-1, 3)
+        found.append(block[length_checksums(words[:, 0]) == words[:, 2]])
+    starts = np.concatenate(found)
+    lengths = at_any_byte(buffer, "<u4")[starts]
+    starts, lengths = starts[lengths <= MAX_PAYLOAD], lengths[lengths <= MAX_PAYLOAD]
+    return starts, starts + lengths + FRAMING_SIZE
+
+
+def length_checksums(lengths: Array) -> Array:
+    """Return the checksum that a header stores for each uint32 length."""
+    octets = lengths[:, None].view(np.uint8)
+    return checksums(bytes(8), dict(enumerate(octets.T)))
 
 
 def good_records(buffer: bytearray, starts: Array, ends: Array) -> tuple[Array, Array]:

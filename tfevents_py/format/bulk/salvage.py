@@ -33,8 +33,8 @@ from tfevents_py.format.framing import (
 from tfevents_py.records import Damage
 
 CUT_SHORT = "cut short"
-_LOOKAHEAD = 16
-_REACH = 1 << 20
+# How many chains, and how many bytes, are looked through for the end of one damaged record.
+_LOOKAHEAD, _REACH = 16, 1 << 20
 _OTHER_FORMATS = {
     b"version https://git-lfs": "a Git LFS pointer, not the log itself; run `git lfs pull`",
     b"\x1f\x8b\x08": "gzip data; decompress it",

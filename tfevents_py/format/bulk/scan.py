@@ -14,8 +14,14 @@ import numpy as np
 from crc32c import crc32c
 
 from tfevents_py.errors import StoreError
-from tfevents_py.format.bulk.candidates import PLACEHOLDER, Chains, claimed_end, find_headers
-from tfevents_py.format.bulk.octets import Array, at_any_byte, checksums
+from tfevents_py.format.bulk.candidates import (
+    PLACEHOLDER,
+    Chains,
+    claimed_end,
+    find_headers,
+    length_checksums,
+)
+from tfevents_py.format.bulk.octets import Array, at_any_byte
 from tfevents_py.format.bulk.salvage import Cursor, Piece, Salvage
 from tfevents_py.format.framing import (
     FOOTER_SIZE,
@@ -75,9 +81,8 @@ class Frames:
         buffer, lengths = self.buffer.copy(), (self.end - self.begin).astype("<u4")
         words = at_any_byte(buffer, "<u4")
         if self.intact:
-            octets = dict(enumerate(lengths.view(np.uint8).reshape(-1, 4).T))
             words[self.begin - HEADER_SIZE] = lengths
-            words[self.begin - 4] = checksums(bytes(8), octets)
+            words[self.begin - 4] = length_checksums(lengths)
             words[self.end] = mask(~words[self.end])
         for record in np.flatnonzero(words[self.end] == PLACEHOLDER).tolist():
             words[self.end[record]] = mask(crc32c(self.payload(record)))
