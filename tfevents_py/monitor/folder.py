@@ -1,0 +1,134 @@
+"""Make links and small files in a directory, and remove only those."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
+from typing import TypeAlias
+
+from tfevents_py.errors import WriteError
+from tfevents_py.storage.files import BINARY, MARK
+
+# The target of a link, or the records of a file.
+Content: TypeAlias = "str | tuple[bytes, ...]"
+
+_MAX_NAME = 148  # bytes
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY
+_APPEND = os.O_WRONLY | os.O_APPEND | BINARY | getattr(os, "O_NOFOLLOW", 0)
+_UNSAFE = re.compile(r'[/\\]+|[\0-\x1f:<>?*|"]' if os.name == "nt" else r"[/\\]+|[\0-\x1f]")
+
+
+class Folder:
+    """A directory, made on demand, and what was `made` in it, by relative path with slashes."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.made: dict[str, Content] = {}
+        self._directories: set[str] = set()
+
+    def contradicts(self, name: str, content: Content | None) -> bool:
+        """Tell whether `content` would take back something that a reader may have seen."""
+        old = self.made.get(name)
+        if isinstance(old, tuple) and isinstance(content, tuple):
+            return old != content[: len(old)]
+        return old is not None and old != content
+
+    def put(self, name: str, content: Content) -> None:
+        """Make a link or a file, or bring one of ours up to date. Others' files stay."""
+        if self.contradicts(name, content):
+            self.remove(name)
+        if (old := self.made.get(name)) is not None:
+            if isinstance(content, tuple) and old != content:
+                self.append(name, content[len(old) :])
+        else:
+            self.make_directory(name.rpartition("/")[0])
+            if isinstance(content, str):
+                os.symlink(content, self._path(name))
+            else:
+                descriptor = os.open(self._path(name), _CREATE, 0o666)
+                self.made[name] = ()
+                self._write(name, descriptor, content)
+        self.made[name] = content
+
+    def append(self, name: str, records: Iterable[bytes]) -> None:
+        """Add to a file of ours, without remembering what."""
+        self._write(name, os.open(self._path(name), _APPEND), records)
+
+    def make_directory(self, name: str = "") -> None:
+        if name not in self._directories:
+            if name:
+                self.make_directory(name.rpartition("/")[0])
+            os.mkdir(self._path(name))
+            self._directories.add(name)
+
+    def remove(self, name: str) -> None:
+        path = self._path(name)
+        # Someone may have put a file of their own in place of a link.
+        if isinstance(self.made.pop(name), tuple) or os.path.islink(path):
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+
+    def keep_only(self, names: Container[str]) -> None:
+        """Remove the rest of what was made, and the directories that this leaves empty."""
+        for name in [name for name in self.made if name not in names]:
+            self.remove(name)
+            while (name := name.rpartition("/")[0]) and self._prune(name):
+                pass
+
+    def delete(self) -> None:
+        """Remove all that was made, the directory too unless others have put something there."""
+        self.keep_only(())
+        for name in sorted(self._directories, reverse=True):
+            self._prune(name)
+
+    def _prune(self, directory: str) -> bool:
+        try:
+            os.rmdir(self._path(directory))
+        except FileNotFoundError:
+            pass
+        except OSError:
+            return False
+        self._directories.discard(directory)
+        return True
+
+    def _path(self, name: str) -> str:
+        return f"{self.path}/{name}"
+
+    def _write(self, name: str, descriptor: int, records: Iterable[bytes]) -> None:
+        try:
+            try:
+                data = memoryview(b"".join(records))
+                while data:
+                    data = data[os.write(descriptor, data) :]
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            self.remove(name)  # A torn record would hide all that follows it.
+            raise WriteError(error.errno, error.strerror, self._path(name)) from None
+
+
+def safe_name(text: str) -> str:
+    """Turn text into one component of a path."""
+    name = _UNSAFE.sub("_", text.strip().replace("…", "?"))
+    # TensorBoard would open a directory with this mark as if it were a log.
+    encoded = name.replace(MARK, "tf_events").encode(errors="replace")[:_MAX_NAME]
+    name = encoded.decode(errors="ignore").rstrip(". " if os.name == "nt" else " ")
+    return name if name.strip(".") else "_"
+
+
+class UniqueNames:
+    """Hands out each name once, even to a disk that ignores letter case."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._uses = dict.fromkeys(map(str.casefold, taken), 1)
+
+    def claim(self, wish: str, is_free: Callable[[str], bool] = bool) -> str:
+        """Return `wish`, or else the first of "wish (2)", "wish (3)" and so on that is free."""
+        name, key = wish, wish.casefold()
+        while name.casefold() in self._uses or not is_free(name):
+            self._uses[key] = self._uses.get(key, 1) + 1
+            name = f"{wish} ({self._uses[key]})"
+        self._uses[name.casefold()] = 1
+        return name

@@ -1,0 +1,154 @@
+"""What a run is to the monitor, and a plain logdir's trials as runs."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import threading
+import time
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import attrs
+
+from tfevents_py.errors import InputError
+from tfevents_py.monitor.index import TrialIndex
+from tfevents_py.reading.stream import report_damage
+from tfevents_py.reading.trials import Where, predicate
+from tfevents_py.records.base import Record, field, number, record, text
+from tfevents_py.records.config import HParam, HParams, flatten
+from tfevents_py.storage import Location, find_files
+from tfevents_py.storage.files import absolute, is_url, location_text
+
+MICROSECONDS = 1_000_000
+_STATUS_OF_END = {"success": "completed", "failure": "error", "running": "running"}
+_HASH = re.compile(r"[0-9a-f]{9,}")
+_LOCK = threading.Lock()
+
+
+class RunLike(Protocol):
+    """What the monitor needs of a run. It also uses `short_id`, `opref` and `batch_proto`."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def dir(self) -> Location: ...
+
+    @property
+    def status(self) -> str | None: ...
+
+    def get(self, name: str, /) -> Any:
+        """Return "flags", "label", "started", "stopped", "sourcecode_digest" or "compare"."""
+
+
+@record
+class Run(Record):
+    """A run for `RunsMonitor`.
+
+    Args:
+        id: What tells it from the other runs.
+        dir: The directory of its files.
+        flags: Its hyperparameters, as for `log_hparams`.
+        status: "running", "completed", "terminated" or "error".
+        started, stopped: Microseconds since the epoch.
+        label: The end of its folder's name.
+
+    >>> Run("a", "logs/a", {"lr": 0.1}, status="running").get("flags")
+    {'lr': 0.1}
+    """
+
+    id: str = field(converter=text)
+    dir: str = field(converter=location_text)
+    flags: Mapping[str, HParam] = field(converter=lambda x, _: flatten([x]), default=HParams({}))
+    status: str = field(converter=text, default="")
+    started: float | None = field(converter=number, default=None)
+    stopped: float | None = field(converter=number, default=None)
+    label: str = field(converter=text, default="")
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """Return a field by its name, or `default` if there is none or it is None."""
+        found = getattr(self, name) if name in _FIELDS else None
+        return default if found is None else found
+
+
+_FIELDS = attrs.fields_dict(Run)
+
+
+def runs_in(logdir: Location, *, where: Where = None) -> list[Run]:
+    """List a logdir's trials as runs. Called again, it reads only what has been logged since.
+
+    Args:
+        logdir: A local directory.
+        where: A mapping of hparams to values, or a function of a trial's hparams.
+
+    Returns:
+        A `Run` for each trial, with the trial's name as its `id` and its hparams as `flags`.
+
+    >>> with with_logdir("logs/a"):
+    ...     summary = log_hparams(lr=0.1)
+    >>> [(run.id, run.flags) for run in runs_in("logs")]
+    [('a', {'lr': 0.1})]
+    """
+    matches, root = predicate(where), local_directory(logdir)
+    with _LOCK:
+        index = _index_of(root)
+        report_damage(index.update(find_files(root)))
+        trials = index.trials()
+        statuses = {
+            trials.places[run].trial: _STATUS_OF_END.get(end.status)
+            for run in index.sessions.ends
+            if run in trials.places and (end := index.sessions.end(run))
+        }
+    return [
+        Run(name, os.path.normpath(os.path.join(root, name)), values, statuses.get(name))
+        for name, values in trials.hparams.items()
+        if matches(values)
+    ]
+
+
+@functools.lru_cache(maxsize=8)
+def _index_of(root: str) -> TrialIndex:
+    return TrialIndex()
+
+
+def local_directory(logdir: Location) -> str:
+    """Return an absolute path, refusing what can't be linked to or from."""
+    given = location_text(logdir)
+    if is_url(given) or os.path.isfile(given):
+        raise InputError(
+            "The monitor needs a local directory. For a file or a URL, use `tfevents board`."
+        )
+    return absolute(given)
+
+
+def default_name(run: RunLike) -> str:
+    """Return `<short id> <operation> <local start> <label>`, less the parts that a run lacks."""
+    started = run.get("started")
+    start = started and time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(started / MICROSECONDS))
+    return _words(_short_id(run), _operation(run), start, run.get("label"))
+
+
+def session_name(run: RunLike) -> str:
+    """Return `<short id> <operation>`, which names the run's row."""
+    batch = getattr(run, "batch_proto", None)
+    operations = [_operation(each, packaged=True) for each in (batch, run) if each is not None]
+    return _words(_short_id(run), "+".join(operations))
+
+
+def _short_id(run: RunLike) -> str:
+    # Only a hash is told apart by its first characters.
+    whole = str(run.id)
+    return getattr(run, "short_id", None) or (whole[:8] if _HASH.fullmatch(whole) else whole)
+
+
+def _operation(run: RunLike, *, packaged: bool = False) -> str:
+    if (opref := getattr(run, "opref", None)) is None:
+        return ""
+    name = ":".join(filter(None, (opref.model_name, opref.op_name)))
+    return f"{opref.pkg_name}/{name}" if packaged and opref.pkg_type == "package" else name
+
+
+def _words(*parts: object) -> str:
+    return " ".join([str(part) for part in parts if part])
