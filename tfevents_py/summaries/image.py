@@ -183,6 +183,7 @@ def _plain_mode(image: PIL.Image.Image) -> str:
 
 
 def _in_plain_mode(image: PIL.Image.Image) -> PIL.Image.Image:
+    image.load()  # This may change its mode, and NumPy would then read past the end of its bytes.
     return image if image.mode in _MODES else image.convert(_plain_mode(image))
 
 
