@@ -267,6 +267,7 @@ def main():
     parser.add_argument("--cases", type=int, default=10**9, help="for each target")
     parser.add_argument("--seconds", type=float, default=600, help="for all targets together")
     options = parser.parse_args()
+    faulthandler.enable()
     warnings.simplefilter("ignore")
     seeds, share = range(options.seed, options.seed + options.cases), options.seconds
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):

@@ -195,6 +195,7 @@ def test_files_get_names_in_the_order_in_which_they_were_begun():
         ("logs", "logs", True, "holds the input"),
         ("logs/run", "logs", True, "holds the input"),
         ("logs", "logs/run", True, "inside the source"),
+        ("file://logs", "logs/new", False, "inside the source"),
         ("logs", "link/new", False, "inside the source"),
         ("logs", "notes", False, "already exists"),
         ("logs", "notes", True, "does not look like"),

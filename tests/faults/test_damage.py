@@ -150,6 +150,18 @@ def test_an_image_that_claims_a_huge_size_is_refused(side):
         tfe.value(tfe.collect_events("logs", type="summary")["summary"])
 
 
+def test_a_gif_whose_mode_changes_as_it_loads_gives_its_own_pixels():
+    """Its second frame is transparent, and grows the canvas."""
+    pixel = b"\1\0\1\0\0\2\2D\1\0"
+    gif = b"GIF89a\1\0\1\0\x80\0\0\1\2\3\4\5\6,\0\0\0\0" + pixel
+    gif += b"!\xf9\4\1\0\0\1\0,\2\0\2\0" + pixel + b";"
+    event = plain.Event()
+    event.summary.value.add(tag="x", image={"encoded_image_string": gif})
+    plain.write("logs", [event])
+    frame = tfe.value(tfe.collect_events("logs", type="summary")["summary"])[1]
+    assert frame[0, 0, :3].tolist() == frame[2, 2, :3].tolist() == [1, 2, 3]
+
+
 def test_hparams_that_another_tool_edited_are_read_as_edited():
     from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 

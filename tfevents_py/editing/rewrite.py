@@ -87,7 +87,8 @@ def _check_target(source: str, target: str, overwrite: bool) -> None:
     (path,) = check_targets(
         [target], overwrite=overwrite, replaceable=holds_only_logs, inputs=[source]
     )
-    if not is_url(source) and path.is_relative_to(os.path.realpath(source)):
+    local = source.removeprefix("file://").removeprefix("local://")
+    if not is_url(local) and path.is_relative_to(os.path.realpath(local)):
         raise InputError(
             f"The target {target!r} lies inside the source {source!r}, which would then hold "
             "everything twice. Choose a directory outside it."

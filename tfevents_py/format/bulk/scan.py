@@ -18,7 +18,6 @@ from tfevents_py.format.bulk.candidates import (
     PLACEHOLDER,
     Chains,
     claimed_end,
-    find_headers,
     length_checksums,
 )
 from tfevents_py.format.bulk.octets import Array, at_any_byte
@@ -177,7 +176,7 @@ def _intact_records(buffer: bytearray, pieces: list[Piece]) -> tuple[Array, Arra
         return None
     if position < (last.start + last.stop) // 2 and not record_end(buffer, position, last.stop):
         return None
-    if not _all_checksums_hold(buffer, starts, bounds[1:]):
+    if not _all_checksums_hold(buffer, bounds[1:]):
         return None
     for piece in pieces:
         piece.cursor.offset = piece.offset + min(piece.stop, position) - piece.start
@@ -193,8 +192,7 @@ def _follow_headers(buffer: bytearray, size: int) -> tuple[Array, int]:
         if chains is None and end - position < _SHORT + FRAMING_SIZE:
             chains = Chains(*_short_records(buffer, position, size))
         if hops == _MAX_HOPS and position < hops * _WORTH_A_HOP:
-            starts, ends = find_headers(buffer, position, size)
-            chains, hops = Chains(starts[ends <= size], ends[ends <= size]), hops + 1
+            chains, hops = Chains(*_medium_records(buffer, position, size)), hops + 1
         if chains and (chain := chains.starting_at(position, size)):
             found.append(chains.starts[chain])
             position = int(chains.ends[chain.stop - 1])
@@ -211,24 +209,37 @@ def _short_records(buffer: bytearray, start: int, stop: int) -> tuple[Array, Arr
     # The length is the last byte that isn't zero in the word before.
     word = words.take(before)
     shift = (word > 0xFF).view(np.uint8) + (word > 0xFFFF) + (word > 0xFFFFFF)
-    lengths = word >> (shift << 3)
+    lengths = (word >> (shift << 3)).astype(np.int64)
     starts = (before + start // 4) * 4 + shift
-    ends = starts + (lengths + FRAMING_SIZE)
+    ends = starts + lengths + FRAMING_SIZE
     valid = _SHORT_HEADERS.take(lengths) == at_any_byte(buffer, "<u8")[starts + 4]
     valid &= (ends <= stop) & (lengths != 0)
     return (starts, ends) if valid.all() else (starts[valid], ends[valid])
 
 
-def _all_checksums_hold(buffer: bytearray, starts: Array, ends: Array) -> bool:
+def _medium_records(buffer: bytearray, start: int, stop: int) -> tuple[Array, Array]:
+    """Spot records under 64 KiB by their length's six zero bytes. A few may be missed."""
+    zero = np.frombuffer(buffer, np.uint8)[start : stop + 8] == 0
+    two = zero[:-1] & zero[1:]
+    likely = (two[2:-4] & two[4:-2] & two[6:]) > zero[:-7]
+    # The byte before a length under 256 looks like a start too.
+    starts = np.flatnonzero(likely[:-1] > likely[1:]) + start
+    words = at_any_byte(buffer, "V12")[starts].view("<u4").reshape(-1, 3)
+    ends = starts + words[:, 0] + FRAMING_SIZE
+    valid = (length_checksums(words[:, 0]) == words[:, 2]) & (ends <= stop)
+    return starts[valid], ends[valid]
+
+
+def _all_checksums_hold(buffer: bytearray, ends: Array) -> bool:
     """Check every payload in one hardware pass. Overwrites the framing.
 
     Data followed by its own raw CRC leaves the register at 0. So unmask each stored checksum,
     and turn each header into bytes that start the register again.
     """
-    words, footers = at_any_byte(buffer, "<u4"), ends - FOOTER_SIZE
-    rotated = words[footers] - np.uint32(MASK_DELTA)
-    words[footers] = ~(rotated >> 17 | rotated << 15)
-    at_any_byte(buffer, "V12")[starts] = np.void(bytes(8) + _RESTART.to_bytes(4, "little"))
+    footers, joints = ends - FOOTER_SIZE, np.zeros((len(ends), 4), "<u4")
+    rotated = at_any_byte(buffer, "<u4")[footers] - np.uint32(MASK_DELTA)
+    joints[:, 0], joints[:, 3] = ~(rotated >> 17 | rotated << 15), _RESTART
+    at_any_byte(buffer, "V16")[footers] = joints.view("V16")[:, 0]
     return crc32c(memoryview(buffer)[HEADER_SIZE : ends[-1]]) == 0xFFFFFFFF
 
 
