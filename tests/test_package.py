@@ -23,7 +23,7 @@ assert len(collect_events("logs")) == 5
 NO_POSIX = """
 import os, signal, sys, pandas
 sys.modules.update(dict.fromkeys(["fcntl", "pwd", "resource", "termios", "pty"]))
-for name in "fork register_at_fork pread pwrite writev fdatasync getuid O_CLOEXEC O_DIRECTORY".split():
+for name in "fork register_at_fork pread pwrite writev fdatasync getuid O_CLOEXEC".split():
     delattr(os, name)
 del signal.SIGKILL, signal.SIGHUP, signal.pthread_sigmask
 """

@@ -4,12 +4,12 @@ Each line gives the time on the larger input, how many times longer that is than
 and where a peer does the same job, how many times faster we are on the smaller and the larger.
 """
 
-import contextlib
 import io
 import itertools
 import os
 import shutil
 import warnings
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 import numpy as np
@@ -72,9 +72,8 @@ def corpus(path, size):
 
 
 def command(*args):
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        with contextlib.suppress(SystemExit):
-            main(list(map(str, args)))
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), suppress(SystemExit):
+        main(list(map(str, args)))
 
 
 def jobs(path, fresh):
@@ -123,7 +122,8 @@ def run(scratch):
             results.append((timed, peers))
         print(f"  {shape.__name__.replace('_', ' ')}")
         for name, (seconds, peer) in results[1][0].items():
-            line = f"    {name:<26}{duration(seconds):>9} {seconds / results[0][0][name][0]:5.1f}x longer"
+            growth = seconds / results[0][0][name][0]
+            line = f"    {name:<26}{duration(seconds):>9} {growth:5.1f}x longer"
             if peer:
                 small, large = (peers[peer] / timed[name][0] for timed, peers in results)
                 line += f" {small:6.1f}x {large:6.1f}x {peer}{'  BEHIND' * (min(small, large) < 1)}"

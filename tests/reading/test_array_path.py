@@ -17,7 +17,19 @@ tags = st.sampled_from(
 )
 numbers = st.floats(width=32) | st.sampled_from([0.0, 1.5, 2.5])
 steps = st.integers(-(2**63), 2**63 - 1) | st.integers(0, 200) | st.sampled_from([2**56 - 1, 2**56])
-FORMS = ["simple", "named", "content", "typed", "double", "int", "bare", "blob", "vector"]
+FORMS = [
+    "simple",
+    "named",
+    "content",
+    "typed",
+    "double",
+    "int",
+    "bare",
+    "blob",
+    "vector",
+    "histo",
+    "both",
+]
 
 
 def make_value(tag, form, x):
@@ -37,6 +49,12 @@ def make_value(tag, form, x):
     elif form == "int":
         value.tensor.dtype = 9
         value.tensor.int64_val.append(-7)
+    elif form == "histo":
+        value.histo.max = x
+        value.histo.bucket.extend([x, 0] * 10)
+    elif form == "both":
+        value.tensor.dtype, value.tensor.tensor_content = 1, struct.pack("<f", x)
+        value.tensor.float_val.append(9)
     elif form == "vector":
         value.tensor.dtype = 1
         value.tensor.tensor_shape.dim.add(size=2)
@@ -68,6 +86,8 @@ def expected_rows(runs):
                 own = value.metadata.plugin_data.plugin_name
                 if own and value.HasField("tensor"):
                     plugins.setdefault(value.tag, own)
+                if value.HasField("histo"):
+                    continue
                 x = value.simple_value
                 if value.HasField("tensor"):
                     array = make_ndarray(value.tensor)
@@ -95,8 +115,11 @@ def test_the_array_path_agrees_with_protobuf(tmp_path_factory, files, window):
         plain.write(root / run, records)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("tfevents_py.format.bulk.scan.WINDOW", window)
+        patch.setattr("tfevents_py.format.bulk.shapes._WORTH_LEARNING", 1)
         table, events = read_scalars(root, resume="all"), collect_events(root, type="scalar")
         assert len(collect_events(root)) == sum(map(len, files))
+        tags = collect_events(root, type="summary")["tag"].tolist()
+    assert tags == [x.tag for event in plain.events(root) for x in event.summary.value]
     expected = expected_rows(runs)
     assert rows_of(table) == sorted(expected, key=lambda row: row[:2])
     assert rows_of(events.assign(wall_time=[e.wall_time for e in events["event"]])) == expected
@@ -105,8 +128,15 @@ def test_the_array_path_agrees_with_protobuf(tmp_path_factory, files, window):
 def test_many_tags_and_many_values_in_an_event(tmp):
     rng, records = np.random.default_rng(0), []
     for step in range(6000):
-        picks = rng.integers(0, 3000, rng.choice([1, 1, 2, 40])).tolist()
-        values = [make_value(f"layer{pick}/w", FORMS[pick % 5], pick + step / 4) for pick in picks]
+        picks = rng.integers(0, 3000 if step % 2 else 30, rng.choice([1, 1, 2, 40])).tolist()
+        values = [
+            make_value(
+                f"layer{pick}/w",
+                FORMS[pick % 5 if pick % 7 else pick % len(FORMS)],
+                pick + step / 4,
+            )
+            for pick in picks
+        ]
         records.append(
             Event(wall_time=1.0, step=step, summary=Summary(value=values)).SerializeToString()
         )

@@ -64,7 +64,6 @@ class Device:
         ({}, "{}"),
         ([{"units": 8}], ((("units", 8),),)),
     ],
-    ids=ascii,
 )
 def test_a_value_reads_back_with_its_type(given, stored):
     log_hparams(x=given)

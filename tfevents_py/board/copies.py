@@ -12,7 +12,8 @@ from tfevents_py.format.messages import tag_of, to_float32
 from tfevents_py.format.schema import Message
 from tfevents_py.format.tensors import tensor_number
 from tfevents_py.monitor.folder import Folder
-from tfevents_py.monitor.index import Bookmark, IndexedRun, read_on
+from tfevents_py.monitor.index import IndexedRun
+from tfevents_py.reading.following import Bookmark, read_on
 from tfevents_py.summaries.hparams import PLUGIN
 
 _PLUGIN = PLUGIN.encode()

@@ -15,8 +15,9 @@ from tfevents_py.board.cells import sortable
 from tfevents_py.board.copies import Copies, Log
 from tfevents_py.errors import LogdirNotFoundError, SelectionError
 from tfevents_py.monitor.folder import Content, Folder, UniqueNames, safe_name
-from tfevents_py.monitor.index import Bookmark, TrialIndex
+from tfevents_py.monitor.index import TrialIndex
 from tfevents_py.monitor.records import HPARAMS_FILE, VERSION, plugin_frame
+from tfevents_py.reading.following import Bookmark
 from tfevents_py.reading.stream import report_damage
 from tfevents_py.reading.trials import Place, Trials, Values, Where, predicate
 from tfevents_py.records import SessionEndInfo, SessionStartInfo

@@ -2,67 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
 import attrs
 import numpy as np
 
 from tfevents_py.format.bulk.decode import Entries
-from tfevents_py.format.bulk.salvage import Cursor
 from tfevents_py.format.bulk.scan import Frames
 from tfevents_py.reading.files import by_run, in_reading_order
+from tfevents_py.reading.following import Bookmark, read_on
 from tfevents_py.reading.sessions import Sessions
-from tfevents_py.reading.stream import RunDecoder, windows
+from tfevents_py.reading.stream import RunDecoder
 from tfevents_py.reading.trials import Trials
 from tfevents_py.records import Damage
 from tfevents_py.storage import EventFile
 
 _FLOAT32 = 1
-_SAMPLE_SIZE = 64
-
-
-@attrs.define(eq=False)
-class Bookmark:
-    """How far a file has been read, and a sample by which to know it again."""
-
-    file: EventFile
-    cursor: Cursor = attrs.Factory(Cursor)
-    read: tuple[int, float] | None = None  # the size and time of the file when it was last read
-    sample: tuple[int, bytes] = (0, b"")
-
-    @property
-    def is_behind(self) -> bool:
-        return self.read != (self.file.size, self.file.modified)
-
-    def is_continued_by(self, file: EventFile | None) -> bool:
-        """Tell the same file, perhaps grown, from another one under its name."""
-        if file is None or file.size < self.cursor.offset:
-            return False
-        if (file.size, file.modified) == self.read:
-            return True
-        offset, sample = self.sample
-        try:
-            return not sample or file.read(offset, len(sample)) == sample
-        except OSError:
-            return True  # Reading it will report this.
-
-
-def read_on(bookmarks: Sequence[Bookmark], damage: list[Damage]) -> Iterator[Frames]:
-    """Yield the records after each bookmark. An unfinished last one is left for later."""
-    files, cursors = [mark.file for mark in bookmarks], [mark.cursor for mark in bookmarks]
-    for frames in windows(files, damage, cursors):
-        stops = frames.begin.searchsorted([piece.stop for piece in frames.pieces]).tolist()
-        for piece, stop in zip(frames.pieces, stops, strict=True):
-            if stop and (begin := frames.begin.item(stop - 1)) >= piece.start:
-                end = min(frames.end.item(stop - 1), begin + _SAMPLE_SIZE)
-                sample = bytes(frames.buffer[begin:end])
-                bookmarks[piece.file].sample = piece.offset + begin - piece.start, sample
-        yield frames
-    last_damage = {stretch.file: stretch.offset for stretch in damage}
-    for mark in bookmarks:
-        # Damage that the cursor didn't get past is a failed read, which is tried again.
-        if last_damage.get(mark.file.path, -1) < mark.cursor.offset:
-            mark.read = mark.file.size, mark.file.modified
 
 
 @attrs.define(eq=False)

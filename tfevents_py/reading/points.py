@@ -18,6 +18,8 @@ from tfevents_py.reading.selection import Names, Steps
 from tfevents_py.storage import EventFile
 
 _UNWANTED, _MARKER = -1, -2
+# Points wait in blocks of this many. NumPy asks for huge pages for those, which saves page faults.
+_BLOCK = 1 << 19
 
 
 @attrs.define(eq=False)
@@ -110,6 +112,7 @@ class PointCollector:
         self._markers: list[Marker] = []
         self._segments = [np.empty(0, SEGMENT)]
         self._columns: list[list[Array]] = []
+        self._spare: Array = np.empty((3, 0))
 
     def add(self, entries: Columns) -> None:
         if not len(entries.label):
@@ -134,24 +137,31 @@ class PointCollector:
         if not len(order):
             return
 
-        key = key.take(order)
-        columns = [
-            column.take(order) for column in (entries.step, entries.value, entries.wall_time)
-        ]
+        key, step = key.take(order), entries.step.take(order)
         starts = _firsts(key)
         stretch, tag = np.divmod(key[starts], width)
         segments = np.empty(len(starts), SEGMENT)
         segments["tag"], segments["file"] = tag - 2, file[firsts[stretch]]
         segments["marker"] = last_marker[stretch]
-        segments["first_step"] = columns[0][starts]
-        segments["top_step"] = np.maximum.reduceat(columns[0], starts)
+        segments["first_step"] = step[starts]
+        segments["top_step"] = np.maximum.reduceat(step, starts)
         segments["count"] = np.diff(starts, append=len(key))
         if self._steps.given is not None:
-            chosen = self._steps.contains(columns[0])
+            chosen = self._steps.contains(step)
             segments["count"] = np.add.reduceat(chosen, starts, dtype=np.int64)
-            columns = [column[chosen] for column in columns]
+            order = order[chosen]
         self._segments.append(segments)
-        self._columns.append(columns)
+        self._keep([entries.step, entries.value, entries.wall_time], order)
+
+    def _keep(self, columns: list[Array], rows: Array) -> None:
+        if self._spare.shape[1] < len(rows):
+            is_large = self._columns and len(rows) > _BLOCK >> 7
+            self._spare = np.empty((len(columns), max(len(rows), _BLOCK if is_large else 0)))
+        kept, self._spare = self._spare[:, : len(rows)], self._spare[:, len(rows) :]
+        pairs = zip(columns, kept, strict=True)
+        self._columns.append(
+            [x.take(rows, out=room.view(x.dtype), mode="clip") for x, room in pairs]
+        )
 
     def finish(self, resume: str) -> tuple[Points, dict[tuple[str, str], int]]:
         """Return the points, and how many were left out of each run's tag as superseded.

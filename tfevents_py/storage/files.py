@@ -143,8 +143,7 @@ def _walk(root: str) -> list[EventFile]:
                             continue
                         target, inner = links, os.path.realpath(entry.path)
                     if entry.is_dir() and not entry.name.startswith(STAGE_PREFIX):
-                        # Tables can't hold the surrogates that stand for undecodable bytes.
-                        below = os.fsencode(entry.name).decode(errors="backslashreplace")
+                        below = entry.name if entry.name.isascii() else decodable(entry.name)
                         below = below if run == "." else f"{run}/{below}"
                         target.append((below, None, entry.path, inner))
                     elif MARK in entry.name:
@@ -156,6 +155,11 @@ def _walk(root: str) -> list[EventFile]:
                 raise
             warn(f"Skipped {path!r}: {error.strerror}.")
     return list(found.values())
+
+
+def decodable(name: str) -> str:
+    """Spell out a name's undecodable bytes, whose surrogates a table can't hold."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _describe(run: str, name: str, path: str, status: os.stat_result) -> EventFile:

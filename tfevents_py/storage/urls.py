@@ -11,7 +11,7 @@ from typing import Any
 from tfevents_py.errors import MissingExtraError, StoreError, TfeventsError, import_extra
 
 _SECRET_NAME = re.compile("key|secret|token|passw|credential|connection_string", re.IGNORECASE)
-_USER = re.compile(r"(?<=://)[^/\s:]*:\S*@")
+_USER = re.compile(r"(?<=://)([^/\s:]*:\S*|[^/\s]*)@")
 _QUERY = re.compile(r"\?[\w.%-]+=[^\s'\"]*")
 
 

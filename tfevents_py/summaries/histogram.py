@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MAX_BUCKETS = 1_000_000
 _METADATA = summary_metadata("histograms")
-_BLOCK = 1 << 15  # values at a time, so that they stay in the processor's cache
+_ROW_BYTES = 1 << 15  # of values at a time, so that they stay in the processor's first cache
 _FEW_EDGES = 64
 
 
@@ -61,7 +61,9 @@ def summary_histogram(
         low, high = _extremes(values)
     scale = 1 if math.isfinite(high - low) else 2  # The range itself may overflow.
     edges = np.linspace(low / scale, high / scale, buckets + 1) * scale
-    below, total, squares = _tally(values, edges[1:-1])
+    below = _count_below(values, edges[1:-1])
+    total = np.einsum("i->", values, dtype=float)
+    squares = np.einsum("i,i->", values, values, dtype=float)
     # A leading empty bucket carries the first left edge, which the format has no place for.
     counts = np.diff([0, 0, *below.tolist(), len(values)]).astype(float)
     histo = Histogram(low, high, len(values), total, squares, edges.tolist(), counts.tolist())
@@ -103,22 +105,17 @@ def _extremes(values: NDArray[Any]) -> tuple[float, float]:
     return (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
 
 
-def _tally(values: NDArray[Any], edges: NDArray[Any]) -> tuple[NDArray[Any], float, float]:
-    """Return how many values lie below each edge, their sum and the sum of their squares."""
+def _count_below(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[Any]:
+    """Return how many values lie below each edge. Comparing is exact, and quicker than dividing."""
     # Rounding the edges up to the values' own type changes no comparison.
     narrow = edges.astype(values.dtype)
     narrow = np.where(narrow < edges, np.nextafter(narrow, narrow.dtype.type(np.inf)), narrow)
-    below, total, squares = np.zeros(len(edges), np.int64), 0.0, 0.0
-    with np.errstate(over="ignore", invalid="ignore"):
-        for start in range(0, len(values), _BLOCK):
-            block = values[start : start + _BLOCK]
-            if len(edges) <= _FEW_EDGES and len(block) > 4096:
-                below += np.array([np.count_nonzero(block < edge) for edge in narrow], np.int64)
-            else:
-                below += np.sort(block).searchsorted(narrow)
-            wide = block.astype(np.float64, copy=False)
-            total, squares = (
-                total + float(wide.sum()),
-                squares + float(np.einsum("i,i", wide, wide)),
-            )
-    return below, total, squares
+    width = _ROW_BYTES // values.itemsize
+    whole = len(values) // width * width if len(edges) <= _FEW_EDGES else 0
+    rows, below = values[:whole].reshape(-1, width), np.sort(values[whole:]).searchsorted(narrow)
+    for first in range(0, len(rows), 255):  # as many as a byte can count
+        tallies = np.zeros((len(edges), width), np.uint8)
+        for row in rows[first : first + 255]:
+            tallies += (row < narrow[:, None]).view(np.uint8)
+        below += tallies.sum(axis=1, dtype=np.uint32)
+    return below

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from tfevents_py.errors import ResumeWarning, warn
 from tfevents_py.format.bulk.octets import Array
 from tfevents_py.reading.files import in_reading_order
 from tfevents_py.storage import EventFile
+from tfevents_py.storage.files import decodable
 from tfevents_py.tbparse.restarts import superseded
 from tfevents_py.tbparse.rows import Test, read_rows
 
@@ -102,6 +102,5 @@ def narrow(keys: Array) -> Array:
 
 
 def _path(file: EventFile) -> tuple[str, ...]:
-    # Tables can't hold the surrogates that stand for undecodable bytes.
-    name = os.fsencode(file.name).decode(errors="backslashreplace")
+    name = decodable(file.name)
     return (name,) if file.run == "." else (*file.run.split("/"), name)

@@ -46,7 +46,7 @@ class Spool:
         endpoint = options.get("endpoint_url") or (options.get("client_kwargs") or {}).get(
             "endpoint_url"
         )
-        place = repr([redact(url), endpoint, *map(os.environ.get, _SETTINGS)])
+        place = repr([url, endpoint, *map(os.environ.get, _SETTINGS)])
         self._home = (
             Path(os.environ.get("TFEVENTS_SPOOL") or "~/.tf-events-spool").expanduser().absolute()
         )

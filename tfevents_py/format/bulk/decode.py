@@ -23,7 +23,7 @@ from tfevents_py.format.schema import EventMessage, Message
 from tfevents_py.records.events import SESSION_STATUSES
 
 _START = SESSION_STATUSES.index("start")
-_WIDTHS = np.array([32, 48, 64, 96, *(1 << power for power in range(7, MAX_BODY.bit_length()))])
+_WIDTHS = np.array([32, 48, 56, 64, 128, 384, 1024, 4096, MAX_BODY])
 _NARROW = 64  # up to this width, padding costs less than splitting a window by width
 _WIDTH_FOR_LENGTH = _WIDTHS[_WIDTHS.searchsorted(np.arange(MAX_BODY + 1))]
 
@@ -79,26 +79,27 @@ class Decoder:
         count = len(frames.begin)
         wall_time, step, body, usual = _read_stamps(frames)
         parts = self._lift(frames, body, usual)
+        if len(parts) == 1 and isinstance(parts[0].slot, int) and len(parts[0].record) == count:
+            record, _, label, value = parts[0]
+            slot = np.zeros(count, np.int32)
+            return Entries(frames, self.labels, record, slot, label, wall_time, step, value)
+
         done = np.zeros(count, bool)
         for part in parts:
             done[part.record] = True
         if not done.all():
-            parts.append(self._parse(frames, np.flatnonzero(~done), wall_time, step, done))
+            parts.append(self._parse(frames, np.flatnonzero(~done), wall_time, step))
 
-        if sum(len(part.record) for part in parts) == count and done.all():
-            record, firsts = np.arange(count), None
-        else:
-            counts = np.bincount(np.concatenate([part.record for part in parts]), minlength=count)
-            record, firsts = np.arange(count).repeat(counts), counts.cumsum() - counts
-            wall_time, step = wall_time.take(record), step.take(record)
+        counts = np.zeros(count, np.int64)
+        for part in parts:
+            counts += np.bincount(part.record, minlength=count)
+        record, firsts = np.arange(count).repeat(counts), counts.cumsum() - counts
+        wall_time, step = wall_time.take(record), step.take(record)
         slot, label = np.zeros(len(record), np.int32), np.empty(len(record), np.int64)
         value = np.empty(len(record))
         for part in parts:
-            rows = part.record
-            if firsts is not None:
-                rows = firsts.take(rows) + part.slot
-                slot[rows] = part.slot
-            label[rows], value[rows] = part.label, part.value
+            rows = firsts.take(part.record) + part.slot
+            slot[rows], label[rows], value[rows] = part.slot, part.label, part.value
         return Entries(frames, self.labels, record, slot, label, wall_time, step, value)
 
     def _lift(self, frames: Frames, body: Array, usual: Array) -> list[Lifted]:
@@ -116,16 +117,14 @@ class Decoder:
                 parts += shapes.lift(frames.buffer, records, body[records], length[records])
         return parts
 
-    def _parse(
-        self, frames: Frames, records: Array, wall_time: Array, step: Array, done: Array
-    ) -> Lifted:
-        """Decode records one by one, filling in their `wall_time`, `step` and `done`."""
+    def _parse(self, frames: Frames, records: Array, wall_time: Array, step: Array) -> Lifted:
+        """Decode records one by one, filling in their `wall_time` and `step`."""
         rows: list[tuple[int, int, int, float]] = []
         labels = self.labels
         for record in records.tolist():
             if (event := parse_event(frames, record)) is None:
                 continue
-            wall_time[record], step[record], done[record] = event.wall_time, event.step, True
+            wall_time[record], step[record] = event.wall_time, event.step
             what = event.WhichOneof("what") or ""
             if what == "summary" and (values := event.summary.value):
                 for slot, value in enumerate(values):
@@ -142,9 +141,9 @@ def _read_stamps(frames: Frames) -> tuple[Array, Array, Array, Array]:
     """Read each record as a time, perhaps a step, and a summary. Say where that holds."""
     layout = np.dtype("u1,<f8,u1,<u8")
     heads = at_any_byte(frames.buffer, f"V{layout.itemsize}")[frames.begin].view(layout)
-    step, width = read_varints(np.ascontiguousarray(heads["f3"]))
     has_step = heads["f2"] == STEP_KEY
+    step, width = read_varints(heads["f3"] * has_step)
     body = frames.begin + (9 + (width + 1) * has_step)
-    usual = (heads["f0"] == WALL_TIME_KEY) & ((width > 0) | ~has_step)
+    usual = (heads["f0"] == WALL_TIME_KEY) & (width > 0)
     usual &= np.frombuffer(frames.buffer, np.uint8).take(body) == SUMMARY_KEY
-    return heads["f1"].astype(np.float64), step * has_step, body, usual
+    return heads["f1"].astype(np.float64), step, body, usual

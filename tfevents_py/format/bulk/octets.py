@@ -33,12 +33,18 @@ def spans(starts: Array, counts: Array) -> Array:
 
 def read_varints(words: Array) -> tuple[Array, Array]:
     """Decode the varint that starts each 8-byte word. Its width is 0 if it is any longer."""
-    stops = ~words & np.uint64(0x8080808080808080)
-    keep = stops ^ (stops - np.uint64(1))
-    words = words & keep & np.uint64(0x7F7F7F7F7F7F7F7F)
+    # Most steps end within four bytes, which take half the work.
+    narrow = words.astype(np.uint32)
+    words = narrow if (narrow & 0x80808080).max(initial=0) != 0x80808080 else words
+    fits = np.iinfo(words.dtype).max
+    stops = ~words & (0x8080808080808080 & fits)
+    keep = stops ^ (stops - 1)
+    words = words & keep & (0x7F7F7F7F7F7F7F7F & fits)
     for shift, high in ((1, 0x7F007F007F007F00), (2, 0x3FFF00003FFF0000), (4, 0x0FFFFFFF00000000)):
-        words = words & ~np.uint64(high) | (words & np.uint64(high)) >> np.uint64(shift)
-    return words.view(np.int64), (np.bitwise_count(keep) >> 3) * (stops != 0)
+        if high & fits:
+            moved = words & (high & fits)
+            words = words ^ moved | moved >> shift
+    return words.astype(np.int64), (np.bitwise_count(keep) >> 3) * (stops != 0)
 
 
 @lru_cache(maxsize=4096)
