@@ -6,7 +6,7 @@ The result is what `messages.summary_frame` gives, at a quarter of the cost.
 from __future__ import annotations
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -64,13 +64,12 @@ def _body(summary: SummaryValue, tag: str) -> bytes:
 
 
 _TEXT_TAIL = _body(bare_summary("?"), "").partition(b"?")[2]
-_PLAIN_MIDDLE, _EXACT_MIDDLE = layout("", exact=False).middle, layout("", exact=True).middle
-_plain_tail = struct.Struct(f"<f{len(_PLAIN_MIDDLE)}s").pack
-_exact_tail = struct.Struct(f"<f{len(_EXACT_MIDDLE)}sd").pack
 _stamp = struct.Struct("<BdBBB").pack
 _footer = U32.pack
-_HEADERS = [header(length) for length in range(_MAX_CACHED_LENGTH + 100)]
-_heads: dict[str, tuple[bytes, bytes]] = {}
+# For a number without and with its float64: how to pack its payload, the header, and the layout.
+_Template = tuple[Callable[..., bytes], bytes, bytes, bytes]
+# By the size of the time and step, then by tag.
+_templates: list[dict[str, tuple[_Template, _Template]]] = [{} for _ in range(21)]
 
 
 def frame_values(values: Mapping[str, Any], step: int, wall_time: float) -> bytes:
@@ -87,6 +86,7 @@ def frame_values(values: Mapping[str, Any], step: int, wall_time: float) -> byte
         stamp = EventMessage(wall_time=wall_time, step=step).SerializeToString()
 
     frames: list[bytes] = []
+    templates = _templates[len(stamp)]
     for tag in values:
         x = values[tag]
         if type(x) is not float:
@@ -96,20 +96,28 @@ def frame_values(values: Mapping[str, Any], step: int, wall_time: float) -> byte
             else:
                 frames.append(summary_frame(x, tag, step, wall_time))
             continue
-        plain, exact = _heads.get(tag) or _learn(tag)
-        # Veltkamp's split keeps the top 24 bits, as a float32 in its normal range does.
-        split = x * 536870913.0
-        if split - (split - x) != x and x < 3.4e38 and x > -3.4e38 and exact:
-            payload = stamp + exact + _exact_tail(x, _EXACT_MIDDLE, x)
-        elif (1.2e-38 < abs(x) < 3.4e38 or x == 0.0) and plain:
-            payload = stamp + plain + _plain_tail(x, _PLAIN_MIDDLE)
-        else:
-            # NaN, extreme magnitudes and very long tags are rare enough to go the long way.
-            frames.append(summary_frame(bare_summary(x), tag, step, wall_time))
+        try:
+            # Veltkamp's split keeps the top 24 bits, as a float32 in its normal range does.
+            split = x * 536870913.0
+            error = split - (split - x) - x
+            if error > 0.0 or error < 0.0:
+                pack, head, before, after = templates[tag][1]
+                payload = pack(stamp, before, x, after, x)
+            elif 1.2e-38 < abs(x) < 3.4e38 or x == 0.0:
+                pack, head, before, after = templates[tag][0]
+                payload = pack(stamp, before, x, after)
+            else:
+                raise OverflowError
+        except (KeyError, OverflowError):
+            # A new tag, NaN and extreme magnitudes are rare enough to go the long way.
+            frames.append(summary_frame(bare_summary(x), checked_key(tag), step, wall_time))
+            if tag not in templates:
+                _learn(tag, len(stamp))
             continue
+        frames.append(head)
+        frames.append(payload)
         # `framing.mask`, spelt out to save the call.
-        checksum = (crc32c(payload) * 0x100000001 >> 15) + MASK_DELTA & 0xFFFFFFFF
-        frames += _HEADERS[len(payload)], payload, _footer(checksum)
+        frames.append(_footer((crc32c(payload) * 0x100000001 >> 15) + MASK_DELTA & 0xFFFFFFFF))
     return b"".join(frames)
 
 
@@ -126,13 +134,20 @@ def _high_bytes(high: int) -> bytes:
     return bytes(EventMessage(step=integer(high << 14, "step")).SerializeToString()[3:])
 
 
-def _learn(tag: str) -> tuple[bytes, bytes]:
-    if len(checked_key(tag).encode()) > _MAX_CACHED_LENGTH:
-        return b"", b""
-    if len(_heads) >= _MAX_CACHED_TAGS:
-        _heads.clear()
-    _heads[tag] = heads = layout(tag, exact=False).head, layout(tag, exact=True).head
-    return heads
+def _learn(tag: str, stamp_size: int) -> None:
+    def template(exact: bool) -> _Template:
+        before, after = layout(tag, exact=exact)
+        packer = _packer(f"<{stamp_size}s{len(before)}sf{len(after)}s{'d' * exact}")
+        return packer.pack, header(packer.size), before, after
+
+    if len(tag) <= _MAX_CACHED_LENGTH:
+        if sum(map(len, _templates)) >= _MAX_CACHED_TAGS:
+            for templates in _templates:
+                templates.clear()
+        _templates[stamp_size][tag] = template(False), template(True)
+
+
+_packer = lru_cache(maxsize=1024)(struct.Struct)
 
 
 def checked_key(key: object) -> str:

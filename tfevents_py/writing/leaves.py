@@ -61,6 +61,17 @@ def event_leaf(x: Any, tag: str) -> float | str | SummaryValue:
     return text(x, tag) if isinstance(x, str) else as_number(x, tag)
 
 
+def cast_in_place(named: dict[str, Any], tag: str) -> bool:
+    """Cast a named value if it is a text or one number, and tell whether it was."""
+    kind = type(named[tag])
+    if kind is not str and kind is not int and (kind is dict or not hasattr(kind, "item")):
+        return False
+    if as_event.is_extended_for(kind):
+        return False
+    named[tag] = event_leaf(named[tag], tag)
+    return True
+
+
 class Leaves:
     """What one call logs: `runs` maps each run to its tags, and each tag to `cast(leaf, tag)`."""
 

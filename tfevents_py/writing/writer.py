@@ -17,7 +17,7 @@ from tfevents_py.records import Event, SessionLog, SummaryValue
 from tfevents_py.records.base import integer
 from tfevents_py.records.config import HParam
 from tfevents_py.summaries.hparams import changed_names, combine
-from tfevents_py.writing.leaves import Leaves
+from tfevents_py.writing.leaves import Leaves, cast_in_place
 from tfevents_py.writing.run_file import LOCK, RunFile, fsync, tail_of
 
 Blocks = Mapping[str, Iterable[bytes | memoryview]]
@@ -70,12 +70,12 @@ class Writer:
     def log_event(self, data: tuple[Any, ...], step: int | None, named: dict[str, Any]) -> None:
         if step is not None and (type(step) is not int or abs(step) > _LAST_STEP):
             step = integer(step, "step")
-        # Floats and texts under plain names are most calls, and need no sorting out.
+        # Numbers and texts under plain names are most calls, and need no sorting out. All casts
+        # come before the lock, since a tensor's value may have to wait for another thread.
         plain = not data
         for tag in named:
-            if type(named[tag]) is not float and type(named[tag]) is not str:
-                plain = False
-        # Outside the lock, since a tensor's value may have to wait for another thread.
+            if type(named[tag]) is not float:
+                plain = plain and cast_in_place(named, tag)
         leaves = None if plain and named else _leaves(data, named)
 
         with LOCK:
