@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import attrs
@@ -60,8 +61,8 @@ def _decode(log: Log, event_type: str, rows: Array) -> list[Array]:
                 f"{tag!r} at step {log.rows.step[row]} in {log.path_of(row)!r}. {cause}"
             )
         )
-    fields = range(len(kind.fields + kind.extras))
-    return [np.fromiter((cells[x] for cells in table), object, len(table)) for x in fields]
+    fields = map(itemgetter, range(len(kind.fields + kind.extras)))
+    return [np.fromiter(map(field, table), object, len(table)) for field in fields]
 
 
 def _among_floats(floats: Array, kept: Array, cells: Array) -> Array:

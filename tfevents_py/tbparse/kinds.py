@@ -87,8 +87,13 @@ def _text(value: Message) -> tuple[Any]:
 
 def _histogram(value: Message) -> tuple[Any, ...]:
     histo = value.histo
-    arrays = np.array(histo.bucket, float), np.array(histo.bucket_limit, float)
-    return *arrays, histo.max, histo.min, histo.num, histo.sum, histo.sum_squares
+    # The two arrays end the message's bytes, and copying those is far quicker than converting.
+    histo.DiscardUnknownFields()
+    data, size = bytearray(histo.SerializeToString()), 8 * len(histo.bucket)
+    start = len(data) - size
+    stop = start - (size and 1 + -(-size.bit_length() // 7))  # before the counts' key and length
+    limits = np.frombuffer(data[stop - 8 * len(histo.bucket_limit) : stop])
+    return np.frombuffer(data[start:]), limits, histo.max, histo.min, histo.num, histo.sum, histo.sum_squares
 
 
 def _image(value: Message) -> tuple[Any, ...]:
