@@ -41,7 +41,8 @@ def _names_in_docstrings(doctest_namespace):
 @pytest.fixture(scope="session")
 def corpus():
     """Real logs from many writers. They belong to others, so they are not in this repository."""
-    path = os.environ.get("TFEVENTS_CORPUS") or Path(__file__).parents[1] / "shared/corpus/public"
+    beside = Path(__file__).parents[1].glob("*/corpus/public")
+    path = os.environ.get("TFEVENTS_CORPUS") or next(beside, "")
     if not Path(path, "expected.json").exists():
         pytest.skip("the corpus of public logs is absent: set TFEVENTS_CORPUS to its directory")
     return Path(path)

@@ -52,15 +52,14 @@ def _tally(files: Part) -> tuple[_Tallies, list[Damage]]:
     files, damage = list(in_reading_order(files)), list[Damage]()
     tallies: _Tallies = {file.run: {} for file in files}
     for entries in read_entries(files, damage):
-        width = len(entries.labels)
-        codes, keys = pd.factorize(entries.file * width + entries.label)
-        lows, highs = np.full(len(keys), 2**63 - 1), np.full(len(keys), -(2**63))
+        codes, pairs = entries.groups()
+        lows, highs = np.full(len(pairs), 2**63 - 1), np.full(len(pairs), -(2**63))
         np.minimum.at(lows, codes, entries.step)
         np.maximum.at(highs, codes, entries.step)
-        columns = (column.tolist() for column in (keys, np.bincount(codes), lows, highs))
-        for key, count, low, high in zip(*columns, strict=True):
-            if (label := entries.labels[key % width]).tag is not None:
-                tags, name = tallies[files[key // width].run], (label.tag, label.kind or "tensors")
+        columns = (column.tolist() for column in (np.bincount(codes), lows, highs))
+        for (file, label), count, low, high in zip(pairs, *columns, strict=True):
+            if label.tag is not None:
+                tags, name = tallies[files[file].run], (label.tag, label.kind or "tensors")
                 before = tags.get(name, (0, low, high))
                 tags[name] = before[0] + count, min(before[1], low), max(before[2], high)
     return tallies, damage

@@ -1,19 +1,18 @@
-"""Reshape tables of curves: a column per tag, hparams beside the points, groups of statistics."""
+"""Reshape tables of curves: a column for each tag, hparams beside the points, metrics as tags."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tfevents_py.analysis.columns import differing, distinct_names, hparam_columns
+from tfevents_py.analysis.columns import distinct_names, hparam_columns
 from tfevents_py.errors import InputError
 from tfevents_py.reading.hparams import find_trials
 from tfevents_py.reading.points import repeated_names
 from tfevents_py.reading.scalars import read_scalars
 from tfevents_py.reading.selection import Names, Patterns
-from tfevents_py.records.base import identity
 from tfevents_py.storage import Location
 
 
@@ -94,44 +93,3 @@ def read_metrics(logdir: Location, *, tags: Patterns, rename: bool, **query: Any
     names = [metric if rename or tag not in chosen else tag for tag, metric in pairs]
     frame["tag"] = repeated_names(names, series.to_numpy(), sorted(set(names)))
     return frame[np.array([bool(chosen & set(pair)) for pair in pairs], bool).repeat(series)]
-
-
-class Group(NamedTuple):
-    """One group of `aggregate`. Its label names the hparams that tell it from the others."""
-
-    label: str
-    hparams: dict[str, Any]
-    curves: dict[str, pd.DataFrame]
-
-
-class Statistics:
-    """The table that `aggregate` gives, taken apart into its `ops` and `groups`."""
-
-    def __init__(self, frame: pd.DataFrame) -> None:
-        check_columns(frame, ("tag", "step", "n"), "aggregate")
-        names = list(frame.columns)
-        self.ops = names[names.index("n") + 1 :]
-        keys = frame[names[: names.index("tag")]]
-        changes = np.arange(len(frame)) == 0
-        for _, column in [*keys.items(), ("tag", frame["tag"])]:
-            # pandas takes True for 1 and None for NaN, and a group doesn't.
-            cells = column.map(lambda x: repr(identity(x))) if column.dtype == object else column
-            codes = pd.factorize(cells)[0]
-            changes[1:] |= codes[1:] != codes[:-1]
-        starts = np.flatnonzero(changes).tolist()
-        settings = keys.iloc[starts].astype(object).to_numpy().tolist()
-        found: dict[Any, tuple[dict[str, Any], dict[str, list[pd.DataFrame]]]] = {}
-        for start, stop, cells in zip(starts, [*starts[1:], len(frame)], settings, strict=False):
-            hparams = {k: x for k, x in zip(keys, cells, strict=True) if x is not pd.NA and x == x}
-            curves = found.setdefault(identity(hparams), (hparams, {}))[1]  # type: ignore[arg-type]
-            curves.setdefault(frame["tag"].iloc[start], []).append(frame.iloc[start:stop])
-        varying = differing([hparams for hparams, _ in found.values()])
-        self.groups = [
-            Group(
-                ", ".join(f"{name}={hparams[name]}" for name in varying if name in hparams)
-                or "all",
-                hparams,
-                {tag: pd.concat(parts) if parts[1:] else parts[0] for tag, parts in curves.items()},
-            )
-            for hparams, curves in found.values()
-        ]

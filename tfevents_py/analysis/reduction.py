@@ -18,6 +18,7 @@ from tfevents_py.format.bulk.octets import Array
 
 # Reduces each row of a matrix, which has at least one column.
 Op: TypeAlias = Callable[[Array], Array]
+_WITH_SHARE = re.compile(r"(q|ci)(\d{1,3}(\.\d+)?)")
 
 
 def _var(rows: Array) -> Array:
@@ -46,11 +47,15 @@ OPS: dict[str, Op] = {
 }
 
 
+def is_op(name: str) -> bool:
+    return name in OPS or _WITH_SHARE.fullmatch(str(name)) is not None
+
+
 def find_op(name: str) -> Op:
     """Return the statistic of this name: one of `OPS`, a quantile or a confidence interval."""
     if name in OPS:
         return OPS[name]
-    if match := re.fullmatch(r"(q|ci)(\d{1,3}(\.\d+)?)", name):
+    if match := _WITH_SHARE.fullmatch(name):
         share = float(match[2]) / 100
         if match[1] == "q" and share <= 1:
             return partial(np.quantile, q=share, axis=1)

@@ -173,8 +173,8 @@ def _interpolated(series: list[Series], metric: str) -> Iterator[list[Series]]:
         for steps, values in series:
             own = stretch[stretch.searchsorted(steps[0]) : stretch.searchsorted(steps[-1], "right")]
             # Counted from the first step, since a float can't tell very large steps apart.
-            offsets = ((each - steps[0]).view(np.uint64) for each in (own, steps))
-            block.append((own, np.interp(next(offsets), next(offsets), values)))
+            wanted, known = ((each - steps[0]).view(np.uint64) for each in (own, steps))
+            block.append((own, np.interp(wanted, known, values)))
         yield block
 
 

@@ -94,7 +94,7 @@ def trial_table(
     ]
     if not (stats := list(dict.fromkeys(stats))):
         raise InputError("`stats` must name at least one of 'last', 'min' and 'max'.")
-    predicate(where)
+    predicate(where)  # A bad one is refused before the long read.
     runs, findings = by_run(find_files(logdir)), Findings()
     series: dict[tuple[str, str], _Stats] = {}
     for found, more in map_parts(_summarise, runs.values(), executor):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from tfevents_py.board.cells import sortable
 from tfevents_py.board.copies import Copies, Log
 from tfevents_py.errors import LogdirNotFoundError, SelectionError
-from tfevents_py.monitor.folder import Content, Folder, UniqueNames, safe_name
+from tfevents_py.monitor.folder import Content, Folder
 from tfevents_py.monitor.index import TrialIndex
 from tfevents_py.monitor.records import HPARAMS_FILE, VERSION, plugin_frame
 from tfevents_py.reading.following import Bookmark
@@ -23,7 +23,8 @@ from tfevents_py.reading.trials import Place, Trials, Values, Where, predicate
 from tfevents_py.records import SessionEndInfo, SessionStartInfo
 from tfevents_py.records.config import HParams
 from tfevents_py.storage import Location, find_files
-from tfevents_py.storage.files import absolute, is_url
+from tfevents_py.storage.files import FILE_PREFIX, absolute, is_url
+from tfevents_py.storage.names import UniqueNames, safe_name
 from tfevents_py.storage.urls import redact
 
 # Where a trial's `add_hparams` metrics go if they would overwrite its curves.
@@ -97,7 +98,9 @@ class Mirror:
         prefix = source.label if self._sources[1:] or "." in chosen else ""
         for name, run in runs.items():
             place = trials.places.get(name)
-            if place.trial not in chosen if place else self._where is not None:
+            # A directory that only describes the sweep has no place, and no hparams to match.
+            is_wanted = place.trial in chosen if place else self._where is None
+            if not is_wanted:
                 continue
             trial, group = place or Place(name, "")
             is_adopted = name != trial and not group
@@ -126,7 +129,7 @@ class Mirror:
         }
         copied = {}
         for run, log in plan.logs:
-            file = f"events.out.tfevents.{self._numbers[log.mark]:010}"
+            file = f"{FILE_PREFIX}.{self._numbers[log.mark]:010}"
             name = _joined(self._directory(run), file)
             wanted[name] = log.mark.file.path if log.is_linked else ()
             if not log.is_linked:

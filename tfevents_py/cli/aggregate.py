@@ -69,7 +69,7 @@ def command(
         return aggregate(logdir, ops=ops or ("mean", "std"), **query)
 
     show_progress()
-    if output is None:
+    if output is None or output == "-":
         print_table(statistics(), form)
         return
     suffix = "" if output.endswith(("/", "\\")) else Path(output).suffix.lower()

@@ -36,6 +36,8 @@ def command(logdir: str, sort: str | None, descending: bool, form: str, **query:
     from tfevents_py.analysis.trials import ranked, trial_table
     from tfevents_py.cli.tables import print_table
 
+    if descending and sort is None:
+        raise click.UsageError("--descending needs --sort COLUMN.")
     show_progress()
     frame, varying, metrics = trial_table(logdir, masked=True, **query)
     if sort is not None:

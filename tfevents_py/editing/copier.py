@@ -91,7 +91,7 @@ class Copier:
         self._met[series[new]] = True
         for row in new[np.unique(series[new], return_index=True)[1]].tolist():
             if not kept[row] and entries.labels[entries.label[row]].tag is not None:
-                value = entries.message(row).summary.value[entries.slot[row]]
+                value = entries.summary(row)
                 if value.HasField("metadata"):
                     # A copy, or it would keep the whole event in memory.
                     metadata = type(value.metadata).FromString(value.metadata.SerializeToString())

@@ -6,7 +6,6 @@ from collections import Counter
 
 import attrs
 import numpy as np
-import pandas as pd
 
 from tfevents_py.errors import InputError
 from tfevents_py.format.bulk.labels import Label
@@ -44,15 +43,12 @@ def take_inventory(logdir: Location) -> Inventory:
     found = Inventory(ordered, {file.run: Counter() for file in files})
     damage: list[Damage] = []
     for entries in read_entries(files, damage):
-        file, width = entries.file, len(entries.labels)
-        codes, keys = pd.factorize(file * width + entries.label)
-        labels = [entries.labels[number] for number in (keys % width).tolist()]
-        columns = (keys // width).tolist(), labels, np.bincount(codes).tolist()
-        for index, label, count in zip(*columns, strict=True):
-            found.counts[files[index].run][label] += count
-        if any(label.plugin == PLUGIN for label in labels):
+        codes, pairs = entries.groups()
+        for (file, label), count in zip(pairs, np.bincount(codes).tolist(), strict=True):
+            found.counts[files[file].run][label] += count
+        if any(label.plugin == PLUGIN for _, label in pairs):
             found.sessions.add(entries.frames)
-        found.timeless |= {files[index].path for index in set(file[np.isnan(entries.wall_time)])}
+        found.timeless |= {files[x].path for x in set(entries.file[np.isnan(entries.wall_time)])}
     # A record may be rejected both as an event and as hparams.
     places = {(stretch.file, stretch.offset): stretch for stretch in damage}
     found.damage = [places[place] for place in sorted(places)]

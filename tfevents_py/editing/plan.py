@@ -8,9 +8,8 @@ from typing import TypeAlias
 from tfevents_py.editing.inventory import kind_of
 from tfevents_py.errors import IncompatibleTypeError, InputError, SelectionError
 from tfevents_py.format.bulk.labels import Label
-from tfevents_py.format.templates import checked_key
 from tfevents_py.reading.selection import Names, Patterns, StepRange, Steps, nearest
-from tfevents_py.records.base import integer
+from tfevents_py.records.base import checked_key, integer
 from tfevents_py.summaries.hparams import PLUGIN
 
 Every: TypeAlias = "int | Mapping[str, int] | None"

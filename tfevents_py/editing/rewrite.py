@@ -17,10 +17,8 @@ from tfevents_py.reading.files import by_run
 from tfevents_py.reading.selection import Names, Patterns, StepRange
 from tfevents_py.reading.stream import report_damage
 from tfevents_py.storage import EventFile, Location
-from tfevents_py.storage.files import MARK, is_url, location_text
+from tfevents_py.storage.files import FILE_PREFIX, local_path, location_text
 from tfevents_py.storage.staging import check_targets, holds_only_logs, staged
-
-_PREFIX = f"events.out.{MARK}"
 
 
 def rewrite_logdir(
@@ -87,8 +85,7 @@ def _check_target(source: str, target: str, overwrite: bool) -> None:
     (path,) = check_targets(
         [target], overwrite=overwrite, replaceable=holds_only_logs, inputs=[source]
     )
-    local = source.removeprefix("file://").removeprefix("local://")
-    if not is_url(local) and path.is_relative_to(os.path.realpath(local)):
+    if (local := local_path(source)) and path.is_relative_to(local):
         raise InputError(
             f"The target {target!r} lies inside the source {source!r}, which would then hold "
             "everything twice. Choose a directory outside it."
@@ -103,9 +100,9 @@ def _copy_paths(root: Path, files: list[EventFile]) -> list[Path]:
         raise InputError(
             f"The run {files[0].run!r} can't be a directory. Leave it out with `runs`."
         )
-    usual = all(name.startswith(_PREFIX) and Path(name).name == name for name in names)
+    usual = all(name.startswith(FILE_PREFIX) and Path(name).name == name for name in names)
     if not usual or names != sorted(names) or any(x.endswith(".profile-empty") for x in names):
-        names = [f"{_PREFIX}.{index:010}" for index in range(len(files))]
+        names = [f"{FILE_PREFIX}.{index:010}" for index in range(len(files))]
     return [directory / name for name in names]
 
 

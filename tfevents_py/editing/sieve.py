@@ -67,7 +67,8 @@ class Sieve:
     def _numbered(self) -> Iterator[tuple[Entries, slice]]:
         done = 0
         for entries in read_entries(list(self._files), []):
-            yield entries, slice(done, done := done + len(entries))
+            yield entries, slice(done, done + len(entries))
+            done += len(entries)
         if done != self._counts.total():
             raise DamageError(
                 f"A file of the run {next(iter(self._files)).run!r} was removed or replaced while "

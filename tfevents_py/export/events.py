@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from tfevents_py.analysis.curves import Statistics
-from tfevents_py.export.names import FileNames
+from tfevents_py.analysis.statistics import Statistics
 from tfevents_py.storage import Location
+from tfevents_py.storage.names import UniqueNames, portable_name
 from tfevents_py.storage.staging import holds_only_logs, staged
 from tfevents_py.writing.logdir import Logdir
 
@@ -38,13 +38,15 @@ def write_events(
     0  all/mean  loss    1.5
     1     all/n  loss    2.0
     """
-    statistics, names = Statistics(frame), FileNames()
+    statistics, names = Statistics(frame), UniqueNames()
     with staged([directory], overwrite=overwrite, replaceable=holds_only_logs, inputs=inputs) as (
         draft,
     ):
         draft.mkdir()
-        for number, group in enumerate(statistics.groups):
-            with Logdir(draft / names.name(number, group.label.replace(", ", ","))) as logdir:
+        for group in statistics.groups:
+            with Logdir(
+                draft / names.claim(portable_name(group.label.replace(", ", ",")))
+            ) as logdir:
                 if group.hparams:
                     logdir.log_hparams(group.hparams)
                 for tag, curve in group.curves.items():

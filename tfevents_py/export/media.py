@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from tfevents_py.errors import DamageError, DamageWarning, warn
 from tfevents_py.export.cells import json_value
-from tfevents_py.export.names import FileNames
-from tfevents_py.format.bulk.labels import Label, PerLabel
+from tfevents_py.format.bulk.labels import PerLabel
 from tfevents_py.format.messages import read_summary
 from tfevents_py.reading.files import in_reading_order
 from tfevents_py.reading.scalars import chosen_files
@@ -20,7 +20,9 @@ from tfevents_py.reading.selection import Names, Patterns, StepRange, Steps
 from tfevents_py.reading.stream import read_entries, report_damage
 from tfevents_py.reading.trials import Where
 from tfevents_py.records import Damage, SummaryValue
-from tfevents_py.storage import Location
+from tfevents_py.storage import EventFile, Location
+from tfevents_py.storage.files import location_text
+from tfevents_py.storage.names import UniqueNames, portable_name
 from tfevents_py.storage.staging import staged
 from tfevents_py.summaries.audio import encoded_clips
 from tfevents_py.summaries.image import encoded_images, image_suffix
@@ -61,40 +63,61 @@ def write_media(
     """
     choice, chosen_steps = Names(tags, "tags"), Steps(steps)
     files = list(in_reading_order(chosen_files(logdir, runs, where)[0]))
-    seen: set[str] = set()
-
-    def is_wanted(label: Label) -> bool:
-        seen.add(label.tag or "")
-        return label.kind in _KINDS and choice.may_match(label.tag or "")
-
-    wanted = PerLabel(is_wanted)
-    names, repeats, damage = FileNames(), Counter[Path](), list[Damage]()
-    empty = Path(directory).is_dir() and not any(Path(directory).iterdir())
-    with staged([directory], overwrite=overwrite or empty, replaceable=_is_export) as (draft,):
-        draft.mkdir()
-        with (draft / _INDEX).open("w") as index:
-            for entries in read_entries(files, damage):
-                rows = wanted(entries.labels, entries.label) & chosen_steps.contains(entries.step)
-                file = entries.file
-                for row in np.flatnonzero(rows).tolist():
-                    summary = read_summary(entries.message(row).summary.value[entries.slot[row]])
-                    run, tag, step = files[file[row]].run, summary.tag, entries.step.item(row)
-                    parts = [] if run == "." else run.split("/")
-                    folder = Path(
-                        *(names.name(tuple(parts[: i + 1]), x) for i, x in enumerate(parts))
-                    )
-                    stem = folder / names.name((run, tag, None), tag) / f"{step:06}"
-                    for suffix, content in _files(summary, entries.labels[entries.label[row]].kind):
-                        repeats[stem] += 1
-                        path = Path(f"{stem}{f'-{repeats[stem]}' * (repeats[stem] > 1)}{suffix}")
-                        (draft / path).parent.mkdir(parents=True, exist_ok=True)
-                        (draft / path).write_bytes(content)
-                        time = json_value(entries.wall_time.item(row))
-                        facts = {"run": run, "tag": tag, "step": step, "wall_time": time}
-                        print(json.dumps({"file": path.as_posix(), **facts}), file=index)
+    chosen = None if tags is None else choice.choose(_tags(files))
+    wanted = PerLabel(lambda x: x.kind in _KINDS and (chosen is None or x.tag in chosen))
+    target, damage = Path(location_text(directory, "directory")), list[Damage]()
+    is_empty = target.is_dir() and not any(target.iterdir())
+    with staged([directory], overwrite=overwrite or is_empty, replaceable=_is_export) as (draft,):
+        export = _Export(draft)
+        for entries in read_entries(files, damage):
+            rows = wanted(entries.labels, entries.label) & chosen_steps.contains(entries.step)
+            file = entries.file
+            for row in np.flatnonzero(rows).tolist():
+                summary, kind = (
+                    read_summary(entries.summary(row)),
+                    entries.labels[entries.label[row]].kind,
+                )
+                source = files[file[row]].run, summary.tag, entries.step.item(row)
+                for suffix, content in _files(summary, kind):
+                    export.add(*source, entries.wall_time.item(row), suffix, content)
+        (draft / _INDEX).write_text("".join(export.index))
         report_damage(damage)
-        choice.choose(seen - {""})
-    return repeats.total()
+    return len(export.index)
+
+
+class _Export:
+    """A directory of files, each under a name of its own."""
+
+    def __init__(self, root: Path) -> None:
+        root.mkdir()
+        self.index: list[str] = []
+        self._root, self._names, self._repeats = root, UniqueNames([_INDEX]), Counter[str]()
+        self._folders: dict[tuple[str, ...], str] = {(): ""}
+
+    def add(
+        self, run: str, tag: str, step: int, wall_time: float, suffix: str, content: bytes
+    ) -> None:
+        parts = (tag,) if run == "." else (*run.split("/"), tag)
+        stem = f"{self._folder(parts)}{step:06}"
+        self._repeats[stem] += 1
+        file = (
+            stem + suffix if self._repeats[stem] == 1 else f"{stem}-{self._repeats[stem]}{suffix}"
+        )
+        (self._root / file).write_bytes(content)
+        facts = {"run": run, "tag": tag, "step": step, "wall_time": json_value(wall_time)}
+        self.index.append(json.dumps({"file": file, **facts}) + "\n")
+
+    def _folder(self, parts: tuple[str, ...]) -> str:
+        if parts not in self._folders:
+            name = self._names.claim(self._folder(parts[:-1]) + portable_name(parts[-1]))
+            (self._root / name).mkdir()
+            self._folders[parts] = f"{name}/"
+        return self._folders[parts]
+
+
+def _tags(files: list[EventFile]) -> set[str]:
+    labels = [entries.labels for entries in read_entries(files, [])][-1:]
+    return {label.tag for label in chain(*labels) if label.tag is not None}
 
 
 def _files(summary: SummaryValue, kind: str) -> Iterator[tuple[str, bytes]]:

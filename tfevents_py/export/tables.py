@@ -18,7 +18,7 @@ from tfevents_py.storage import Location
 from tfevents_py.storage.staging import check_targets, staged
 
 _BLOCK = 1 << 18  # cells at a time
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_TEXT = 1_048_576, 16_384, 32_767
+EXCEL_ROWS, EXCEL_COLUMNS, _EXCEL_TEXT = 1_048_576, 16_384, 32_767
 _NEEDS = {".parquet": ("pyarrow.parquet", "parquet"), ".xlsx": ("openpyxl", "excel")}
 
 
@@ -140,7 +140,7 @@ def _write_excel(frame: pd.DataFrame, path: Path) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
 
-    if len(frame) >= _EXCEL_ROWS or frame.shape[1] > _EXCEL_COLUMNS:
+    if len(frame) >= EXCEL_ROWS or frame.shape[1] > EXCEL_COLUMNS:
         raise InputError(
             f"An Excel sheet can't hold {len(frame):,} rows of {frame.shape[1]:,} columns. "
             "Choose fewer runs, tags or steps, or write CSV or Parquet."

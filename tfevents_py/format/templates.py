@@ -12,12 +12,11 @@ from typing import Any, NamedTuple
 
 from crc32c import crc32c
 
-from tfevents_py.errors import InputError
 from tfevents_py.format.framing import MASK_DELTA, U32, check_size, frame, header
 from tfevents_py.format.messages import fill_summary, summary_frame
 from tfevents_py.format.schema import EventMessage
 from tfevents_py.records import SummaryMetadata, SummaryValue, Tensor
-from tfevents_py.records.base import integer, text
+from tfevents_py.records.base import checked_key, integer, text
 
 # R's reader needs this on every point, and TensorBoard needs the class to keep a description.
 SCALAR_METADATA = SummaryMetadata("scalars", data_class="scalar")
@@ -148,10 +147,3 @@ def _learn(tag: str, stamp_size: int) -> None:
 
 
 _packer = lru_cache(maxsize=1024)(struct.Struct)
-
-
-def checked_key(key: object) -> str:
-    """Return a key that can name a tag or a run."""
-    if key == "":
-        raise InputError("Each value must have a tag, and an empty key is none.")
-    return text(key, f"the key {key!r}")

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from typing import TypeAlias
 
 from tfevents_py.errors import WriteError
-from tfevents_py.storage.files import BINARY, MARK
+from tfevents_py.storage.files import BINARY
 
 # The target of a link, or the records of a file.
 Content: TypeAlias = "str | tuple[bytes, ...]"
 
-_MAX_NAME = 148  # bytes
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY
 _APPEND = os.O_WRONLY | os.O_APPEND | BINARY | getattr(os, "O_NOFOLLOW", 0)
-_UNSAFE = re.compile(r'[/\\]+|[\0-\x1f:<>?*|"]' if os.name == "nt" else r"[/\\]+|[\0-\x1f]")
 
 
 class Folder:
@@ -107,28 +104,3 @@ class Folder:
         except OSError as error:
             self.remove(name)  # A torn record would hide all that follows it.
             raise WriteError(error.errno, error.strerror, self._path(name)) from None
-
-
-def safe_name(text: str) -> str:
-    """Turn text into one component of a path."""
-    name = _UNSAFE.sub("_", text.strip().replace("…", "?"))
-    # TensorBoard would open a directory with this mark as if it were a log.
-    encoded = name.replace(MARK, "tf_events").encode(errors="replace")[:_MAX_NAME]
-    name = encoded.decode(errors="ignore").rstrip(". " if os.name == "nt" else " ")
-    return name if name.strip(".") else "_"
-
-
-class UniqueNames:
-    """Hands out each name once, even to a disk that ignores letter case."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._uses = dict.fromkeys(map(str.casefold, taken), 1)
-
-    def claim(self, wish: str, is_free: Callable[[str], bool] = bool) -> str:
-        """Return `wish`, or else the first of "wish (2)", "wish (3)" and so on that is free."""
-        name, key = wish, wish.casefold()
-        while name.casefold() in self._uses or not is_free(name):
-            self._uses[key] = self._uses.get(key, 1) + 1
-            name = f"{wish} ({self._uses[key]})"
-        self._uses[name.casefold()] = 1
-        return name

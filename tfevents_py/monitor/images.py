@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 
 import PIL.Image
@@ -12,6 +11,7 @@ from tfevents_py.errors import InputError
 from tfevents_py.format.messages import summary_frame
 from tfevents_py.monitor.folder import Folder
 from tfevents_py.monitor.records import VERSION
+from tfevents_py.storage.files import FILE_PREFIX, decodable
 from tfevents_py.summaries.image import MAX_PIXELS, summary_image
 
 MAX_IMAGES = 100
@@ -35,14 +35,14 @@ class Images:
             if not is_admitted or self._tried.get(name) == modified:
                 continue
             self._tried[name] = modified
-            path, tag = f"{root}/{name}", os.fsencode(name).decode(errors="backslashreplace")
+            path, tag = f"{root}/{name}", decodable(name)
             try:
                 record = _record(path, tag, modified)
             except Exception as error:  # Pillow's decoders raise many kinds.
                 report(f"error adding image {path!r}: {error}")
                 continue
             digest = xxhash.xxh3_128_hexdigest(tag.encode())
-            file = f".images/events.out.tfevents.{len(self.files):010}.image.{digest}"
+            file = f".images/{FILE_PREFIX}.{len(self.files):010}.image.{digest}"
             folder.put(file, (VERSION,))
             folder.append(file, [record])
             self.files.append(file)

@@ -70,12 +70,11 @@ class Index:
 
     def _take_in(self, frames: Frames) -> None:
         entries = self._decoder.decode(frames)
-        labels, count = entries.labels, len(entries.labels)
-        pairs, rows = np.unique(entries.file * count + entries.label, return_index=True)
-        for pair, row in zip(pairs.tolist(), rows.tolist(), strict=True):
-            label = labels[pair % count]
+        codes, pairs = entries.groups()
+        rows = np.unique(codes, return_index=True)[1]
+        for (file, label), row in zip(pairs, rows.tolist(), strict=True):
             if label.tag is not None and label.is_scalar:
-                run = self.runs[frames.files[pair // count].run]
+                run = self.runs[frames.files[file].run]
                 run.tags.add(label.tag)
                 run.awkward |= label.form == "number" and not _is_plain(entries, row)
 
@@ -107,5 +106,5 @@ class TrialIndex(Index):
 
 
 def _is_plain(entries: Entries, row: int) -> bool:
-    tensor = entries.message(row).summary.value[entries.slot.item(row)].tensor
+    tensor = entries.summary(row).tensor
     return bool(tensor.dtype == _FLOAT32 and not tensor.tensor_shape.dim)

@@ -10,7 +10,7 @@ from contextlib import suppress
 import attrs
 
 from tfevents_py.storage import EventFile
-from tfevents_py.storage.files import MARK, STAGE_PREFIX
+from tfevents_py.storage.files import MARK, STAGE_PREFIX, describe_file
 
 _IMAGES = (".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff")
 _PRIVATE, _MANIFEST = ".guild/", ".guild/manifest"
@@ -71,10 +71,7 @@ def _add_file(
     if not entry.is_file():
         return
     if f".{MARK}" in entry.name:
-        status = entry.stat()
-        listing.events[name] = EventFile(
-            directory, entry.name, entry.path, status.st_size, status.st_ino, status.st_mtime
-        )
+        listing.events[name] = describe_file(directory, entry.name, entry.path, entry.stat())
     elif not linked:  # A linked directory is often a data set.
         listing.others.append(name)
         if name.lower().endswith(_IMAGES) and not entry.is_symlink():

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from typing import Self
 
 from tfevents_py.errors import InputError, LogdirNotFoundError
-from tfevents_py.monitor.folder import UniqueNames, safe_name
 from tfevents_py.monitor.index import Index
 from tfevents_py.monitor.listing import list_run
 from tfevents_py.monitor.mirror import RunMirror, Scheme, Snapshot, clear_leftovers, log
@@ -20,6 +19,7 @@ from tfevents_py.records import Experiment
 from tfevents_py.records.base import number
 from tfevents_py.storage import Location
 from tfevents_py.storage.files import absolute
+from tfevents_py.storage.names import UniqueNames, safe_name
 
 MIN_INTERVAL = 5
 _STOP_TIMEOUT = 5

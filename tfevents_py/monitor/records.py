@@ -14,11 +14,12 @@ from tfevents_py.format.messages import (
 )
 from tfevents_py.format.schema import EventMessage
 from tfevents_py.records import Event
+from tfevents_py.storage.files import FILE_PREFIX
 from tfevents_py.summaries.hparams import hparams_summary
 
 # TensorBoard reads a directory's files by name, and keeps the first hparams that it meets.
-HPARAMS_FILE = "events.out.tfevents.0000000000.hparams"
-TIME_FILE = "events.out.tfevents.9999999999.time"
+HPARAMS_FILE = f"{FILE_PREFIX}.0000000000.hparams"
+TIME_FILE = f"{FILE_PREFIX}.9999999999.time"
 # Every file of a mirror starts with this, by which a later monitor knows it.
 VERSION = event_frame(
     Event(".", 0.0, 0, file_version=FILE_VERSION, writer=f"{WRITER_PREFIX}mirror")

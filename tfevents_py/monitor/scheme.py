@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
+from tfevents_py.export.cells import printable
 from tfevents_py.format.hparams import shown_value
 from tfevents_py.monitor.runs import RunLike
 from tfevents_py.reading.trials import Values
@@ -95,7 +96,7 @@ def misfits(experiment: Experiment, runs: Iterable[Values], metrics: set[Metric]
         ),
     }
     return [
-        f"Runs found with {message.format(', '.join(map(_escaped, items)))} {_ADVICE}"
+        f"Runs found with {message.format(', '.join(map(printable, items)))} {_ADVICE}"
         for message, items in found.items()
         if items
     ]
@@ -107,8 +108,3 @@ def _as_yaml(x: HParam) -> str:
     if isinstance(x, str) and _YAML_WOULD_MISREAD.fullmatch(x):
         return "'{}'".format(x.replace("'", "''"))
     return str(x)
-
-
-def _escaped(text: str) -> str:
-    """Spell out what a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -47,7 +47,7 @@ class Canvas:
             axes = self.panels[tag] = self.figure.add_subplot(rows, columns, number + 1)
             axes.set_xlabel(x_label)
             axes.set_ylabel(_wrapped(tag, 32), parse_math=False)
-            axes.set_yscale("log", nonpositive="clip") if log else axes.set_yscale("linear")
+            axes.set_yscale("log" if log else "linear")
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
             axes.ticklabel_format(axis="x", scilimits=(-3, 5), useMathText=True)
             axes.spines[["top", "right"]].set_visible(False)

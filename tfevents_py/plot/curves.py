@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from tfevents_py.analysis.columns import sort_key
-from tfevents_py.analysis.curves import Statistics, check_columns
+from tfevents_py.analysis.curves import check_columns
+from tfevents_py.analysis.statistics import Statistics
 from tfevents_py.errors import InputError, SelectionError, warn
 from tfevents_py.export.cells import Missing, column_cells, spelt
 from tfevents_py.format.bulk.octets import Array
@@ -85,10 +86,7 @@ def plot_aggregate(frame: pd.DataFrame, *, log: bool = False) -> Figure:
     statistics = Statistics(frame)
     ops, labels = statistics.ops, [group.label for group in statistics.groups]
     centre = next((op for op in ("mean", "median", "q50", *ops) if op in ops), "n")
-    widths = [op for op in ops if op.startswith("ci")] + [op for op in ("sem", "std") if op in ops]
-    edges = sorted((op for op in ops if op[0] == "q"), key=lambda op: float(op[1:]))
-    edges = [edges[0], edges[-1]] if edges[1:] else ["min", "max"] * ({"min", "max"} <= set(ops))
-    widths = [] if centre in widths else widths
+    band = _band(ops, centre)
     _drawable(frame[centre].to_numpy(float), log)
 
     canvas = Canvas(sorted(frame["tag"].unique()), labels, "step", log)
@@ -96,18 +94,24 @@ def plot_aggregate(frame: pd.DataFrame, *, log: bool = False) -> Figure:
         for tag, curve in group.curves.items():
             axes, y = canvas.panels[tag], curve[centre].to_numpy(float)
             _line(axes, curve["step"].to_numpy(), np.where(log & (y <= 0), np.nan, y), shade, 1.5)
-            if widths or edges:
-                band = (
-                    (y - curve[widths[0]], y + curve[widths[0]])
-                    if widths
-                    else curve[edges].T.values
-                )
-                axes.fill_between(curve["step"], *band, color=shade, alpha=0.2, linewidth=0)
-    spread = f" ± {widths[0]}" if widths else f", {edges[0]} to {edges[1]}" if edges else ""
-    least, most = frame["n"].min(), frame["n"].max()
-    return canvas.finish(
-        f"{centre}{spread} (n = {least}{f' to {most}' * int(most > least)})", labels
-    )
+            if band:
+                spread = curve[band].to_numpy(float).T
+                low, high = spread if band[1:] else (y - spread[0], y + spread[0])
+                axes.fill_between(curve["step"], low, high, color=shade, alpha=0.2, linewidth=0)
+    words = ["", f" ± {''.join(band)}", f", {' to '.join(band)}"][len(band)]
+    counts = " to ".join(map(str, sorted({frame["n"].min(), frame["n"].max()})))
+    return canvas.finish(f"{centre}{words} (n = {counts})", labels)
+
+
+def _band(ops: list[str], centre: str) -> list[str]:
+    """Return the op that is the band's half-width, or the two that are its edges, or none."""
+    widths = [op for op in ops if op.startswith("ci")] + [op for op in ("sem", "std") if op in ops]
+    if widths and centre not in widths:
+        return widths[:1]
+    percentiles = sorted((op for op in ops if op[0] == "q"), key=lambda op: float(op[1:]))
+    if len(percentiles) > 1:
+        return [percentiles[0], percentiles[-1]]
+    return ["min", "max"] if "min" in ops and "max" in ops else []
 
 
 def _drawable(values: Array, log: bool) -> Array:

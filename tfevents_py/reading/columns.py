@@ -1,9 +1,9 @@
-"""A pandas column of records that builds each one only when it is asked for."""
+"""Columns for pandas: above all, one of records that builds each only when it is asked for."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, Self
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,6 @@ from tfevents_py.format.bulk.octets import Array
 from tfevents_py.records.base import Record
 
 _READY = -1
-
-
-class Maker(Protocol):
-    """Builds the record of a row."""
-
-    def __call__(self, row: int, /) -> Any: ...
 
 
 class RecordDtype(ExtensionDtype):
@@ -41,7 +35,9 @@ class RecordArray(ExtensionArray):
         self._sources, self._rows = sources, rows
 
     @classmethod
-    def lazy(cls, makers: Sequence[Maker], counts: Sequence[int], missing: Array | None) -> Self:
+    def lazy(
+        cls, makers: Sequence[Callable[[int], Any]], counts: Sequence[int], missing: Array | None
+    ) -> Self:
         """Return each maker's rows, end to end, but for those that are `missing`."""
         sources = _objects(makers).repeat(counts)
         rows = np.concatenate([np.arange(count, dtype=np.int32) for count in (0, *counts)])
@@ -116,6 +112,11 @@ class RecordArray(ExtensionArray):
 
     def copy(self) -> Self:
         return type(self)(self._sources.copy(), self._rows.copy())
+
+
+def text_column(names: Sequence[str], codes: Array) -> Any:
+    """Return a column of pandas' usual type for text, with the name that each code stands for."""
+    return pd.Index(names, dtype=str).take(codes).array
 
 
 def _objects(items: Sequence[Any]) -> Array:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from tfevents_py.errors import InputError, check_choice
 from tfevents_py.format.bulk.octets import Array
-from tfevents_py.reading.columns import RecordArray
+from tfevents_py.reading.columns import RecordArray, text_column
 from tfevents_py.reading.connection import Connection
 from tfevents_py.reading.pages import Page
 from tfevents_py.records.base import integer
@@ -87,17 +84,13 @@ def event_table(pages: list[Page], kind: str) -> pd.DataFrame:
         summary = RecordArray.lazy([page.summary for page in pages], counts, None)
     columns = {
         "event": RecordArray.lazy([page.event for page in pages], counts, None),
-        "run": _texts(runs, joined(pages, "run", np.int32) + run_offsets),
+        "run": text_column(runs, joined(pages, "run", np.int32) + run_offsets),
         "step": joined(pages, "step", np.int64),
         "summary": summary,
     }
     if kind != "any":
-        columns["tag"] = _texts([each.tag or "" for each in labels], label)
-        columns["plugin"] = _texts([each.kind for each in labels], label)
+        columns["tag"] = text_column([each.tag or "" for each in labels], label)
+        columns["plugin"] = text_column([each.kind for each in labels], label)
     if kind == "scalar":
         columns["value"] = joined(pages, "value", np.float64)
     return pd.DataFrame(columns, copy=False)
-
-
-def _texts(names: Sequence[str], codes: Array) -> Any:
-    return pd.Index(names, dtype=str).take(codes).array

@@ -39,21 +39,27 @@ class Names:
             return True
         return any(glob.match(name) for glob in self._globs.values())
 
-    def choose(self, names: Collection[str]) -> set[str]:
-        """Return the names chosen. A pattern that is one of them stands for that one alone."""
+    def among(self, names: Collection[str]) -> tuple[set[str], list[str]]:
+        """Return the names chosen, and the patterns that chose none.
+
+        A pattern that is one of the names stands for that one alone.
+        """
         known = set(names)
-        if self.patterns is None:
-            return known
-        chosen, idle = set(), []
-        for pattern in self.patterns:
+        chosen, idle = known.copy() if self.patterns is None else set(), []
+        for pattern in self.patterns or ():
             if pattern in known:
                 chosen.add(pattern)
             elif (glob := self._globs.get(pattern)) and (found := set(filter(glob.match, known))):
                 chosen |= found
             else:
                 idle.append(pattern)
-        if idle or not chosen:
-            message = f"`{self.arg}` matches nothing for {idle}. {nearest(idle, known)}"
+        return chosen, idle
+
+    def choose(self, names: Collection[str]) -> set[str]:
+        """Return the names chosen, and tell the user of patterns that chose none."""
+        chosen, idle = self.among(names)
+        if idle or self.patterns == ():
+            message = f"`{self.arg}` matches nothing for {idle}. {nearest(idle, names)}"
             if not chosen:
                 raise SelectionError(message)
             warn(message)

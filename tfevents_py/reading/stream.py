@@ -8,7 +8,6 @@ from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tfevents_py.errors import DamageError, DamageWarning, check_choice, warn
 from tfevents_py.format.bulk.decode import Decoder, Entries
@@ -60,12 +59,10 @@ class RunDecoder(Decoder):
         rows = np.flatnonzero(self._is_tensor(labels, entries.label))
         if not len(rows):
             return entries
-        count = len(labels)
-        codes, pairs = pd.factorize(entries.file[rows] * count + entries.label[rows])
+        codes, pairs = entries.groups(rows)
         named_by, orphans = {}, []
-        for code, pair in enumerate(pairs.tolist()):
-            tag, plugin, form = labels[pair % count]
-            key = frames.files[pair // count].run, tag
+        for code, (file, (tag, plugin, form)) in enumerate(pairs):
+            key = frames.files[file].run, tag
             if not plugin:
                 orphans.append((code, key, form))
             elif key not in self._plugins:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 
 import pandas as pd
 
-from tfevents_py.errors import StoreError, warn
+from tfevents_py.errors import InputError, StoreError, warn
 from tfevents_py.reading.connection import Connection
 from tfevents_py.reading.events import event_table, joined
 from tfevents_py.reading.selection import Names, Patterns
+from tfevents_py.records.base import integer, number
 from tfevents_py.storage import Location
 
 _BATCH = 1 << 18  # points at a time, so that catching up on a large log takes little memory
@@ -39,36 +41,44 @@ def follow_scalars(
     >>> next(follow_scalars("logs", last=2))["step"].tolist()
     [98, 99]
     """
-    connection, choices = (
-        Connection(logdir),
-        {"run": Names(runs, "runs"), "tag": Names(tags, "tags")},
-    )
-    latest = None
-    for frame in _news(connection, choices):
-        latest = _in_time(pd.concat([latest, frame])).tail(last)
-    if latest is not None:
-        yield _in_time(latest)
+    if integer(last, "last") < 0 or not 0 < number(interval, "interval") < math.inf:
+        raise InputError("`last` must not be negative, and `interval` must be positive.")
+    return _follow(_Feed(logdir, runs, tags), int(last), interval)
+
+
+class _Feed:
+    """A connection, and the choice among the runs and tags that it has met."""
+
+    def __init__(self, logdir: Location, runs: Patterns, tags: Patterns) -> None:
+        self._connection = Connection(logdir)
+        self._choices = {"run": Names(runs, "runs"), "tag": Names(tags, "tags")}
+        self._met: dict[str, set[str]] = {"run": set(), "tag": set()}
+
+    def news(self) -> Iterator[pd.DataFrame]:
+        """Yield at least one table, and as many as it takes to catch up."""
+        count = _BATCH
+        while count == _BATCH:
+            pages = self._connection.take(_BATCH, "scalar")
+            self._connection.report_damage()
+            frame = event_table(pages, "scalar")[["run", "tag", "step", "value"]]
+            frame, count = frame.assign(wall_time=joined(pages, "wall_time", float)), len(frame)
+            for column, choice in self._choices.items():
+                self._met[column].update(frame[column].unique())
+                frame = frame[frame[column].isin(choice.among(self._met[column])[0])]
+            yield frame
+
+
+def _follow(feed: _Feed, last: int, interval: float) -> Iterator[pd.DataFrame]:
+    latest: list[pd.DataFrame] = []
+    for frame in feed.news():
+        latest = [_in_time(pd.concat([*latest, frame])).tail(last)]
+    yield _in_time(latest[0])
     while True:
         time.sleep(interval)
         try:
-            yield from (_in_time(frame) for frame in _news(connection, choices) if len(frame))
+            yield from (_in_time(frame) for frame in feed.news() if len(frame))
         except StoreError as error:
             warn(f"{error} Trying again.")
-
-
-def _news(connection: Connection, choices: dict[str, Names]) -> Iterator[pd.DataFrame]:
-    """Yield at least one table, and as many as it takes to catch up."""
-    count = _BATCH
-    while count == _BATCH:
-        pages = connection.take(_BATCH, "scalar")
-        connection.report_damage()
-        frame = event_table(pages, "scalar")[["run", "tag", "step", "value"]]
-        frame, count = frame.assign(wall_time=joined(pages, "wall_time", float)), len(frame)
-        for column, choice in choices.items():
-            frame = frame[
-                frame[column].isin(list(filter(choice.may_match, frame[column].unique())))
-            ]
-        yield frame
 
 
 def _in_time(frame: pd.DataFrame) -> pd.DataFrame:

@@ -70,8 +70,8 @@ def _brief(x: object) -> str:
     if isinstance(x, bytes) and len(x) > 40:
         return f"<{len(x):,} bytes>"
     if isinstance(x, tuple):
-        items = [*map(_brief, x[:12]), *[f"<{len(x) - 12:,} more>"] * (len(x) > 12)]
-        return f"({', '.join(items)}{',' * (len(x) == 1)})"
+        items = [*map(_brief, x[:12]), f"<{len(x) - 12:,} more>"] if x[12:] else map(_brief, x)
+        return f"({_brief(x[0])},)" if len(x) == 1 else f"({', '.join(items)})"
     return repr(x)
 
 
@@ -104,6 +104,13 @@ def text(x: object, name: str) -> str:
                 "store. Remove or replace that character."
             ) from None
     return cast
+
+
+def checked_key(key: object) -> str:
+    """Return a key that can name a tag or a run."""
+    if key == "":
+        raise InputError("Each value must have a tag, and an empty key is none.")
+    return text(key, f"the key {key!r}")
 
 
 def number(x: object, name: str) -> float:

@@ -15,6 +15,7 @@ import pandas as pd
 
 from tfevents_py.errors import InputError, MissingExtraError, WriteError, import_extra, warn
 from tfevents_py.export.cells import csv_text, keep_as_text, printable
+from tfevents_py.export.tables import EXCEL_COLUMNS, EXCEL_ROWS
 from tfevents_py.reducer.events import is_one_run
 from tfevents_py.reducer.reduce import Reduced
 from tfevents_py.storage.files import Location, is_url, location_text
@@ -23,7 +24,7 @@ from tfevents_py.storage.staging import is_data_file, staged
 OutPath = TypeVar("OutPath", bound=Location)
 
 _COMPRESSION = re.compile(r"(\.tar)?(\.(gz|gzip|bz2|xz|zip|zst))?$")
-_EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576 - 3, 16_384 - 1  # less the headings and the steps
+_EXCEL_ROWS, _EXCEL_COLUMNS = EXCEL_ROWS - 3, EXCEL_COLUMNS - 1  # less the headings and steps
 
 
 def write_data_file(
@@ -79,7 +80,7 @@ def _is_output(path: Path) -> bool:
 
 
 def _writer(name: str) -> Callable[[pd.DataFrame, Path], None]:
-    suffix = next((suffix for suffix in _WRITERS if suffix in name.lower()), None)
+    suffix = max((x for x in _WRITERS if x in name.lower()), key=name.lower().rfind, default=None)
     if suffix is None or (suffix == ".xlsx" and not name.lower().endswith(suffix)):
         raise InputError(
             f"{name!r} has unknown extension, should be one of {tuple(_WRITERS)}. The first two "

@@ -17,6 +17,7 @@ from tfevents_py.errors import IncompatibleTypeError, InputError, LogdirNotFound
 Location: TypeAlias = "str | os.PathLike[str]"
 
 MARK = "tfevents"
+FILE_PREFIX = f"events.out.{MARK}"
 # Unfinished outputs lie in directories with this prefix, which readers pass over.
 STAGE_PREFIX = ".unfinished-output-"
 BINARY = getattr(os, "O_BINARY", 0)
@@ -73,6 +74,12 @@ def is_url(location: str) -> bool:
     return re.match(r"[A-Za-z][\w+.-]+(://|::)", location) is not None and "://" in location
 
 
+def local_path(location: Location) -> str | None:
+    """Return where a path or a file:// URL really leads on this machine. Other URLs give None."""
+    path = os.path.expanduser(re.sub(r"^(\w+::)*(file|local)://", "", location_text(location)))
+    return None if is_url(path) else os.path.realpath(path)
+
+
 def absolute(logdir: Location) -> str:
     """Return a location that a later change of working directory leaves alone."""
     location = location_text(logdir)
@@ -95,7 +102,7 @@ def find_files(logdir: Location) -> list[EventFile]:
     if not stat.S_ISDIR(status.st_mode):
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{root!r} is neither a directory nor a regular file.")
-        return [_describe(".", os.path.basename(root), root, status)]
+        return [describe_file(".", os.path.basename(root), root, status)]
     return in_order(_walk(root))
 
 
@@ -131,7 +138,7 @@ def _walk(root: str) -> list[EventFile]:
             if name is not None:
                 status = os.stat(path)
                 if stat.S_ISREG(status.st_mode):
-                    file = _describe(run, name, path, status)
+                    file = describe_file(run, name, path, status)
                     found.setdefault(file.identity, file)
             elif real not in seen:
                 seen.add(real)
@@ -162,10 +169,13 @@ def decodable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def _describe(run: str, name: str, path: str, status: os.stat_result) -> EventFile:
+def describe_file(run: str, name: str, path: str, status: os.stat_result) -> EventFile:
+    return EventFile(run, name, path, status.st_size, file_identity(path, status), status.st_mtime)
+
+
+def file_identity(path: Location, status: os.stat_result) -> Hashable:
     # Some network file systems give every file the inode 0.
-    identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
-    return EventFile(run, name, path, status.st_size, identity, status.st_mtime)
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def _is_copy(file: EventFile, originals: list[EventFile]) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from tfevents_py.errors import LogdirNotFoundError
-from tfevents_py.storage.files import MARK, EventFile
+from tfevents_py.storage.files import MARK, STAGE_PREFIX, EventFile
 from tfevents_py.storage.urls import open_store, redact, store_errors
 
 _BLOCK = 8 << 20
@@ -108,7 +108,10 @@ def list_store(url: str) -> list[EventFile]:
     for key, facts in listing.items():
         inner = "" if key.rstrip("/") == root else key.removeprefix(root).lstrip("/")
         run, name = posixpath.split(inner)
-        if facts["type"] == "file" and (MARK in name or (not inner and len(listing) == 1)):
+        is_log = (MARK in name and f"/{STAGE_PREFIX}" not in f"/{run}") or (
+            not inner and len(listing) == 1
+        )
+        if is_log and facts["type"] == "file":
             path = posixpath.join(redact(url), inner) if inner else redact(url)
             identity = path, facts.get("ETag") or facts.get("etag")
             described = name or posixpath.basename(key), path, facts["size"], identity, _time(facts)

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import tempfile
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tfevents_py.errors import InputError, OutputExistsError
-from tfevents_py.storage.files import MARK, STAGE_PREFIX, Location, is_url, location_text
-
-_LOCAL_URL = re.compile(r"^(\w+::)*(file|local)://")
+from tfevents_py.storage.files import (
+    FILE_PREFIX,
+    STAGE_PREFIX,
+    Location,
+    file_identity,
+    is_url,
+    local_path,
+    location_text,
+)
 
 
 def is_data_file(path: Path) -> bool:
     """Tell whether a path is a regular file, and not a log."""
-    return path.is_file() and not path.name.startswith(f"events.out.{MARK}")
+    return path.is_file() and not path.name.startswith(FILE_PREFIX)
 
 
 def holds_only_logs(path: Path) -> bool:
     """Tell whether a path is a directory with nothing but event files in and below it."""
     return path.is_dir() and all(
-        not item.is_symlink() and (item.is_dir() or item.name.startswith(f"events.out.{MARK}"))
+        not item.is_symlink() and (item.is_dir() or item.name.startswith(FILE_PREFIX))
         for item in path.rglob("*")
     )
 
@@ -100,22 +105,15 @@ def staged(
 
 def _check_inputs(existing: dict[Path, str], inputs: Iterable[Location]) -> None:
     """Compare files, not names, which a file system that ignores case spells in many ways."""
-    names = {_identity(path): name for path, name in existing.items()}
+    names = {file_identity(path, path.stat()): name for path, name in existing.items()}
     checked: set[Path] = set()
-    for source in inputs:
-        local = _LOCAL_URL.sub("", location_text(source))
-        real = Path(os.path.realpath(os.path.expanduser(local)))
-        for path in () if is_url(local) else {real, *real.parents} - checked:
+    for source in filter(None, map(local_path, inputs)):
+        for path in {Path(source), *Path(source).parents} - checked:
             checked.add(path)
-            if path.exists() and (name := names.get(_identity(path))):
+            if path.exists() and (name := names.get(file_identity(path, path.stat()))):
                 raise InputError(
-                    f"Won't replace {name!r}: it holds the input {local!r}. Choose another output."
+                    f"Won't replace {name!r}: it holds the input {source!r}. Choose another output."
                 )
-
-
-def _identity(path: Path) -> Hashable:
-    # Some network file systems give every file the inode 0.
-    return (status.st_dev, status.st_ino) if (status := path.stat()).st_ino else path
 
 
 def _swap(drafts: list[Path], paths: list[Path], olds: list[Path]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from tfevents_py.errors import IncompatibleTypeError, InputError
 from tfevents_py.format.tensors import tensor_array
 from tfevents_py.records import Event, SummaryValue
-from tfevents_py.summaries.hparams import read_hparams_record
+from tfevents_py.summaries.hparams import PLUGIN, read_hparams_record
 from tfevents_py.summaries.metadata import tell_caveat
 from tfevents_py.summaries.text import read_text
 from tfevents_py.vctrs import as_items, is_vector
@@ -60,7 +60,7 @@ def _content(summary: SummaryValue | None) -> Any:
         return summary.value
     tell_caveat(summary.caveat, summary.tag or "x")
     plugin = summary.metadata.plugin_name if summary.metadata else ""
-    if summary.metadata and plugin == "hparams":
+    if summary.metadata and plugin == PLUGIN:
         return read_hparams_record(summary.metadata)
     # Imported here, so that a program which only logs scalars loads neither NumPy nor Pillow.
     if summary.histo or (summary.tensor and plugin == "histograms"):

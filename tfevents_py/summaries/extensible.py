@@ -27,6 +27,9 @@ class Extensible(Generic[P, R]):
         result: R = self._dispatcher(*first, *args, **kwargs)
         return result
 
+    def __reduce__(self) -> str:
+        return self._builtin.__qualname__  # Pickled by name, as a function is.
+
     def is_extended_for(self, kind: type) -> bool:
         """Tell whether a user's function handles this type."""
         return len(self.registry) > 1 and self._dispatcher.dispatch(kind) is not self._builtin

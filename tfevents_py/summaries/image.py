@@ -58,7 +58,8 @@ def summary_image(
     images, is_batch = _encode(img, name, channels_first, caveats)
     _check_pixels(sum(image.width * image.height for image in images), name, InputError)
     for arg, stated in (("width", width), ("height", height), ("colorspace", colorspace)):
-        if actual := {getattr(image, arg) for image in images} - {stated} if stated else None:
+        actual = {getattr(image, arg) for image in images} - {stated}
+        if stated is not None and actual:
             raise InputError(f"`{arg}` is {stated}, but `{name}` has {actual.pop()}. Leave it out.")
     caveat = "; ".join(caveats[:3])
     if not is_batch:

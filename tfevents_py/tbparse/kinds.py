@@ -93,7 +93,15 @@ def _histogram(value: Message) -> tuple[Any, ...]:
     start = len(data) - size
     stop = start - (size and 1 + -(-size.bit_length() // 7))  # before the counts' key and length
     limits = np.frombuffer(data[stop - 8 * len(histo.bucket_limit) : stop])
-    return np.frombuffer(data[start:]), limits, histo.max, histo.min, histo.num, histo.sum, histo.sum_squares
+    return (
+        np.frombuffer(data[start:]),
+        limits,
+        histo.max,
+        histo.min,
+        histo.num,
+        histo.sum,
+        histo.sum_squares,
+    )
 
 
 def _image(value: Message) -> tuple[Any, ...]:

@@ -14,6 +14,7 @@ from tfevents_py.reading.files import Origin
 from tfevents_py.reading.points import PointCollector
 from tfevents_py.reading.survey import ALL_STEPS, ALL_TAGS
 from tfevents_py.storage import EventFile
+from tfevents_py.summaries.hparams import PLUGIN
 from tfevents_py.tbparse.rows import Rows
 
 _NEVER = np.iinfo(np.int64).max
@@ -53,7 +54,7 @@ def superseded(rows: Rows, files: Mapping[EventFile, Origin]) -> Array:
 
 
 def _series_name(label: Label) -> str | None:
-    return None if label.tag is None or label.plugin == "hparams" else f"{label.kind}:{label.tag}"
+    return None if label.tag is None or label.plugin == PLUGIN else f"{label.kind}:{label.tag}"
 
 
 def _reached(step: Array, is_restart: Array) -> Array:

@@ -18,6 +18,8 @@ from tfevents_py.storage import EventFile
 
 Test = Callable[[Label], bool]
 
+# Of the columns of `Rows`, in order.
+_DTYPES = np.int32, np.int32, np.float64, np.int64, np.float64, np.int32, np.int32
 # An axis of length 1, as protobuf spells it in a tensor's shape.
 _UNIT_AXIS = re.compile(b"\x12\x02\x08\x01")
 
@@ -39,11 +41,6 @@ class Rows:
     def where(self, test: Test) -> Array:
         """Tell which rows have a label that passes a test."""
         return PerLabel(test)(self.labels, self.label)
-
-    def take(self, rows: Array) -> Rows:
-        """Return some of the rows."""
-        columns = attrs.astuple(self, recurse=False)[2:]
-        return Rows(self.labels, self.payloads, *(column[rows] for column in columns))
 
     def event(self, row: int) -> Message:
         """Return the event of a row whose payload was kept."""
@@ -68,7 +65,7 @@ def read_rows(files: Sequence[EventFile], keep: Test, *, floats: bool) -> Rows:
     damage: list[Damage] = []
     labels, payloads = Labels(), list[bytes]()
     kept, is_number = PerLabel(keep), PerLabel(lambda label: label.form == "number")
-    parts: list[list[Array]] = [[np.empty(0, code)] for code in "iidqdii"]
+    parts: list[list[Array]] = [[np.empty(0, dtype)] for dtype in _DTYPES]
     for entries in read_entries(files, damage):
         labels, source = entries.labels, np.full(len(entries), -1, np.int32)
         if (wanted := kept(labels, entries.label)).any():

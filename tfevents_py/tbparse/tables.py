@@ -12,6 +12,7 @@ import pandas as pd
 
 from tfevents_py.analysis.columns import distinct_names
 from tfevents_py.format.bulk.octets import Array, spans
+from tfevents_py.reading.columns import text_column
 from tfevents_py.tbparse.cells import Cells
 from tfevents_py.tbparse.log import narrow, ranks
 
@@ -33,7 +34,7 @@ def long_table(cells: Cells, fields: Sequence[str], places: Places) -> pd.DataFr
             by_step = np.lexsort((narrow(step), group))
             rows, step = rows.take(by_step), step.take(by_step)
         table["step"] = step
-    *names, table["tag"] = (_texts(part, group) for part in zip(*keys, strict=True))
+    *names, table["tag"] = (text_column(part, group) for part in zip(*keys, strict=True))
     table |= {field: _typed(columns[field].take(rows)) for field in fields}
     return pd.DataFrame(table | dict(zip(places, names, strict=True)), copy=False)
 
@@ -54,7 +55,7 @@ def pivoted_table(cells: Cells, fields: Sequence[str], places: Places) -> pd.Dat
 
     first = {"step": steps.take(code)} if "step" in columns else {}
     last = {"wall_time": gathered("wall_time", slice(None))} if "wall_time" in fields else {}
-    last |= zip(places, (_texts(part, place) for part in zip(*keys, strict=True)), strict=True)
+    last |= zip(places, (text_column(part, place) for part in zip(*keys, strict=True)), strict=True)
     members: dict[str, list[int]] = {}
     for number in np.flatnonzero(counts).tolist():
         members.setdefault(series.tags[number], []).append(number)
@@ -69,10 +70,6 @@ def pivoted_table(cells: Cells, fields: Sequence[str], places: Places) -> pd.Dat
     names = distinct_names(values, {*first, *others, *last}, ".tag")
     others |= {names[tag]: column for tag, column in values.items()}
     return pd.DataFrame(first | {name: others[name] for name in sorted(others)} | last)
-
-
-def _texts(names: Sequence[str], codes: Array) -> Any:
-    return pd.Index(names, dtype=str).take(codes)
 
 
 def _gather(cells: Array, row: Array, size: int) -> Any:

@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import Any
 
 from tfevents_py.errors import IncompatibleTypeError, InputError
-from tfevents_py.format.templates import bare_summary, checked_key
+from tfevents_py.format.templates import bare_summary
 from tfevents_py.records import Event, SummaryValue
-from tfevents_py.records.base import text
+from tfevents_py.records.base import checked_key, text
 from tfevents_py.records.config import NestingGuard
 from tfevents_py.summaries.extensible import Extensible
 from tfevents_py.summaries.metadata import tell_caveat

@@ -16,7 +16,7 @@ from tfevents_py.errors import WriteError
 from tfevents_py.format.framing import FRAMING_SIZE
 from tfevents_py.format.messages import FILE_VERSION, WRITER_PREFIX, event_frame
 from tfevents_py.records import Event
-from tfevents_py.storage.files import BINARY
+from tfevents_py.storage.files import BINARY, FILE_PREFIX
 
 # One lock for all logdirs, since any may close another's file. It is re-entrant so that a
 # signal handler can log.
@@ -143,7 +143,7 @@ class RunFile:
         begun = self._begun = max(time.time(), self._begun)
         self._named = max(int(begun * 1e6), self._named + 1)
         seconds, micros = divmod(self._named, 10**6)
-        name = f"events.out.tfevents.{seconds:010}.{micros:06}.{os.getpid()}.{os.urandom(4).hex()}"
+        name = f"{FILE_PREFIX}.{seconds:010}.{micros:06}.{os.getpid()}.{os.urandom(4).hex()}"
         path = self._newest = os.path.join(self.directory, name)
         writer = WRITER_PREFIX + self.writer_id
         version = event_frame(Event(wall_time=begun, file_version=FILE_VERSION, writer=writer))

@@ -35,12 +35,11 @@ def series_frames(
     frames: dict[str, list[Iterator[memoryview]]] = {}
     for run, series in leaves.runs.items():
         for tag, values in series.items():
-            columns = {"steps": steps, f"{tag} ": values, "wall_times": times}
-            size = common_size((name.rstrip(), len(column)) for name, column in columns.items())
-            if size != len(steps):
+            sizes = [("steps", len(steps)), (tag, len(values)), ("wall_times", len(times))]
+            if (size := common_size(sizes)) != len(steps):
                 # Recycling one step would put all the points on top of each other.
-                raise IncompatibleSizeError(f"`steps` has size 1, and `{tag}` size {size}.")
-            recycled = (np.broadcast_to(column, size) for column in columns.values())
+                raise IncompatibleSizeError(f"`steps` has size 1, but `{tag}` has {size} points.")
+            recycled = (np.broadcast_to(column, size) for column in (steps, values, times))
             if size:
                 frames.setdefault(run, []).append(frame_series(tag, *recycled))
     return {run: chain(*series) for run, series in frames.items()}

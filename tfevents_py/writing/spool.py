@@ -20,6 +20,7 @@ import xxhash
 from tfevents_py.errors import StoreError, import_extra
 from tfevents_py.format.framing import HEADER_SIZE, record_end
 from tfevents_py.storage import EventFile, find_files
+from tfevents_py.storage.files import FILE_PREFIX
 from tfevents_py.storage.urls import open_store, redact, store_errors
 
 _MAX_PART = 64 << 20
@@ -138,7 +139,7 @@ def _whole_records(file: EventFile, offset: int, limit: int = _MAX_PART) -> byte
 
 def _ledger(file: EventFile) -> Path:
     """Return where a file's progress is noted. The name must not look like a log's."""
-    return Path(file.path).with_name(file.name.replace("events.out.tfevents", ".sent"))
+    return Path(file.path).with_name(file.name.replace(FILE_PREFIX, ".sent"))
 
 
 def _progress(file: EventFile) -> tuple[int, int]:

@@ -107,7 +107,12 @@ class Writer:
         """Write points that are framed already."""
         with LOCK:
             self._write(blocks, time.time())
-            self._has_points = True
+            self._has_points |= bool(blocks)
+
+    def begin(self) -> None:
+        """Give the root run its file, even if nothing is logged to it."""
+        with LOCK:
+            self._root_file.ready(time.time())
 
     def log_summary(self, summary: SummaryValue) -> None:
         """Write a summary that describes the run, at step 0."""

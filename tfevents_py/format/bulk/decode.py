@@ -6,9 +6,10 @@ import math
 
 import attrs
 import numpy as np
+import pandas as pd
 from google.protobuf.message import DecodeError
 
-from tfevents_py.format.bulk.labels import Labels
+from tfevents_py.format.bulk.labels import Label, Labels
 from tfevents_py.format.bulk.octets import (
     STEP_KEY,
     SUMMARY_KEY,
@@ -52,6 +53,16 @@ class Entries:
         """Return some of the rows."""
         columns = self.record, self.slot, self.label, self.wall_time, self.step, self.value
         return Entries(self.frames, self.labels, *(column[rows] for column in columns))
+
+    def groups(self, rows: Array | slice = slice(None)) -> tuple[Array, list[tuple[int, Label]]]:
+        """Number some rows by their file and label, as first met. Return those pairs too."""
+        labels, width = self.labels, len(self.labels)
+        codes, keys = pd.factorize(self.file[rows] * width + self.label[rows])
+        return codes, [(key // width, labels[key % width]) for key in keys.tolist()]
+
+    def summary(self, row: int) -> Message:
+        """Return a row's summary value."""
+        return self.message(row).summary.value[self.slot[row]]
 
     def message(self, row: int) -> Message:
         """Return the event that a row comes from."""
