@@ -7,6 +7,7 @@ themselves. A cast succeeds only if it changes nothing.
 
 from __future__ import annotations
 
+import math
 import reprlib
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -192,14 +193,24 @@ def is_vector(x: object) -> bool:
     if isinstance(x, str | bytes | bytearray | Mapping | type):
         return False
     is_iterable = hasattr(x, "__iter__") or hasattr(x, "__getitem__")
-    return is_iterable and hasattr(x, "__len__") and getattr(x, "ndim", 1) != 0
+    return is_iterable and hasattr(x, "__len__") and getattr(x, "shape", None) != ()
 
 
 def unwrap(x: Any) -> Any:
     """Return the Python value in a NumPy scalar or a 0-d tensor, and anything else as it is."""
-    if getattr(x, "ndim", None) == 0 and hasattr(x, "item"):
-        return x.item()
+    if hasattr(type(x), "shape") and not isinstance(x, type) and x.shape == ():
+        return only_item(x)
     return bytes(x) if isinstance(x, bytearray) else x
+
+
+def only_item(array: Any) -> Any:
+    """Return the Python value in an array or tensor of one element, from any framework."""
+    array = array if hasattr(array, "item") or not hasattr(array, "numpy") else array.numpy()
+    if getattr(getattr(array, "dtype", None), "kind", None) in ("m", "M"):
+        return array  # `item` would give a bare count of nanoseconds.
+    if hasattr(array, "filled") and array.mask.any():
+        return math.nan
+    return array.item() if hasattr(array, "item") else array
 
 
 def as_items(x: Any) -> tuple[Any, ...]:

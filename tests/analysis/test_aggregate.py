@@ -12,6 +12,8 @@ from tfevents_py import (
     SelectionError,
     TfeventsWarning,
     aggregate,
+    read_scalars,
+    write_events,
 )
 
 
@@ -122,3 +124,33 @@ def test_a_bad_option_is_named(options):
     trial("a", [0], [1], lr=1)
     with pytest.raises(InputError, match=f"`{next(iter(options))}`"):
         aggregate("logs", **options)
+
+
+def test_a_final_result_in_pytorchs_child_stays_off_the_curve():
+    for seed in (1, 2):
+        trial(seed, [0, 1], [10, seed])
+        trial(f"{seed}/1700000000.5", [0], [seed], seed=seed)
+    assert rows("tag", "step", "mean") == [
+        ["hparams/loss", 0, 1.5],
+        ["loss", 0, 10],
+        ["loss", 1, 1.5],
+    ]
+
+
+def test_percentiles_beside_an_infinity():
+    for seed, x in enumerate([math.inf, 2, 2]):
+        trial(seed, [0], [x], seed=seed)
+    assert rows("q50", "q75", "q100", ops=["q50", "q75", "q100"]) == [[2, math.inf, math.inf]]
+
+
+def test_a_missing_hparam_is_not_a_nan_one():
+    trial("a", [0], [1], wd=math.nan, opt="sgd")
+    trial("b", [0], [2], opt="sgd")
+    trial("c", [0], [4], opt="sgd")
+    trial("d", [0], [5], wd=0.5)
+    write_events(aggregate("logs", ops="mean"), "out")
+    assert read_scalars("out", runs="*/mean")[["run", "value"]].values.tolist() == [
+        ["opt=sgd/mean", 3],
+        ["wd=0.5/mean", 5],
+        ["wd=nan,opt=sgd/mean", 1],
+    ]

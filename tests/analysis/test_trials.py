@@ -8,6 +8,7 @@ import pytest
 
 from tfevents_py import (
     Logdir,
+    ResumeWarning,
     SelectionError,
     add_hparams,
     aggregate,
@@ -131,7 +132,7 @@ def test_a_million_points_are_the_same_long_and_wide():
     assert set(add_hparams(long, "logs")["run.hparam"]) == {"x"}
 
 
-def test_workers_give_equal_tables():
+def test_workers_give_equal_tables(monkeypatch):
     for index in range(12):
         trial(index, {"lr": index % 3, "seed": index}, loss=np.arange(50) * index)
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
@@ -139,4 +140,19 @@ def test_workers_give_equal_tables():
             for where in (None, lambda h: h["lr"] > 0):
                 spread = read("logs", where=where, executor=pool)
                 pd.testing.assert_frame_equal(spread, read("logs", where=where))
-        assert list_tags("logs", executor=pool)["count"].tolist() == [1, 50] * 12
+        monkeypatch.chdir("logs")
+        assert list_tags(".", executor=pool)["count"].tolist() == [1, 50] * 12
+
+
+@pytest.mark.filterwarnings("ignore:These hparams are kept")
+def test_results_of_an_attempt_with_other_hparams_are_left_out():
+    logdir = Logdir("logs/a")
+    logdir.log_hparams(lr=0.1)
+    logdir.log_series([1, 2, 3], acc=0.99, test={"acc": 0.99})
+    logdir.resume(0)
+    logdir.log_hparams(lr=0.5)
+    logdir.log_series([2, 3], acc=0.25)
+    with pytest.warns(ResumeWarning):
+        assert read_trials("logs", stats="max").values.tolist() == [["a", 0.5, 0.25]]
+    with pytest.warns(ResumeWarning):
+        assert aggregate("logs")["mean"].tolist() == [0.25, 0.25]

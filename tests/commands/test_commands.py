@@ -92,7 +92,11 @@ def test_control_characters_never_reach_a_terminal(args):
         ("plot logs --smooth 1 -o a.png", "`smooth`"),
         ("plot logs -o a.gif", ".svg"),
         ("aggregate logs --ops avg", "'avg'"),
-        ("aggregate logs --where opt=sgd -o logs/run0 --overwrite", "holds the input"),
+        ("aggregate logs --where opt=sgd -o logs/run0 --overwrite", "inside the source"),
+        ("aggregate logs/run0 -o logs --overwrite", "holds the input"),
+        ("aggregate logs/run0 -o logs/run2 --overwrite", "does not look like"),
+        ("export logs -o s3://id:secret@bucket/out", "Error: An output must be a local path."),
+        ("tail logs --interval nan", "`interval`"),
         ("tail nowhere", "nowhere"),
         ("ls nosuchscheme://bucket", "nosuchscheme://"),
     ],
@@ -156,3 +160,12 @@ def test_tail_prints_new_points_until_ctrl_c():
         finally:
             tail.send_signal(signal.SIGINT)
         assert (tail.communicate(), tail.returncode) == (("", ""), 130)
+
+
+def test_long_names_keep_the_part_that_differs():
+    for seed in (1, 2):
+        Logdir(f"logs/{'a_long_experiment_' * 3}seed{seed}_{'2027-01-02_' * 4}").log_hparams(
+            {f"setting{number}": seed for number in range(9)}
+        )
+    lines = in_terminal("trials", "logs").splitlines()
+    assert [line.split()[0] for line in lines[1:3]] == ["…seed1…", "…seed2…"]

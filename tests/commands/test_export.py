@@ -122,6 +122,12 @@ def test_an_output_is_replaced_only_on_request_and_only_whole(tmp):
     assert read_sheet("out.xlsx")[1][:4] == [".", "a", 1, 5]
 
 
+def test_media_of_one_exact_tag_and_one_named_like_the_index():
+    log_event({"x[1]": "a", "x1": "b", "index.jsonl": "c"})
+    tfevents("export", "logs", "--media", "out", "--tag", "x[1]", "--tag", "index.jsonl")
+    assert sorted(path.read_text() for path in Path("out").rglob("*.txt")) == ["a", "c"]
+
+
 def test_media_become_ordinary_files_inside_the_directory(tmp):
     log_event(
         {"../../up": "escape", "/abs": "root", "..": "dots", "Note": "A", "note": "a"}, loss=1

@@ -91,6 +91,10 @@ def test_tensorflows_tensors_can_be_logged():
     log_event(a=tf.constant(0.5), b=tf.Variable([2]), h=summary_histogram(tf.ones(5, "bfloat16")))
     assert read_scalars("logs")["value"].tolist() == [0.5, 2]
     assert contents()["h"]["count"].sum() == 5
+    optimizer = tf.keras.optimizers.SGD(0.5)
+    log_hparams(lr=optimizer.learning_rate, sizes=tf.constant([1, 2]), n=tf.Variable(3))
+    log_event(c=optimizer.learning_rate, step=optimizer.iterations)
+    assert read_hparams("logs") == {".": {"lr": 0.5, "sizes": (1, 2), "n": 3}}
 
 
 def test_torchs_tensors_can_be_logged_even_if_they_require_grad():

@@ -145,7 +145,7 @@ def test_the_server_goes_away_and_comes_back(wire, bucket):
 
 def test_a_process_uploads_at_exit_and_commands_take_the_url(bucket):
     code = f"""import tfevents_py as t; t.set_default_logdir("{bucket}/sweep/a")
-t.log_hparams(lr=0.5); t.log_event(loss=0.25)"""
+import atexit; t.log_hparams(lr=0.5); atexit.register(t.log_event, loss=0.25)"""
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""
     )

@@ -99,6 +99,9 @@ def test_record_columns_behave_in_pandas():
     assert len(pd.concat([table, table]).drop_duplicates("event")) == 5
     pd.testing.assert_frame_equal(table, collect_events())
     assert "Event(wall_time=" in repr(table)
+    table.loc[1, "summary"] = None
+    table.loc[2] = table.loc[4]
+    assert value(table["summary"], as_list=True) == [None, None, 3, 2, 3]
 
 
 def test_a_connection_sees_new_records_files_and_runs_once(tmp):
@@ -161,6 +164,13 @@ def test_following_gives_the_latest_points_and_then_the_new():
     assert next(tables)["step"].tolist() == [48, 49]
     log_event(b=3, valid={"acc": 4})
     assert next(tables)[["run", "tag", "value"]].values.tolist() == [["valid", "acc", 4]]
+
+
+def test_following_takes_a_metrics_name_and_says_what_matches_nothing_yet():
+    log_event({"x[1]": 1, "x1": 2}, train={"loss": 3}, valid={"loss": 4})
+    with pytest.warns(TfeventsWarning, match="nothing yet for \\['los'\\].*'loss'"):
+        table = next(follow_scalars("logs", tags=["x[1]", "valid/loss", "los"]))
+    assert table["value"].tolist() == [1, 4]
 
 
 def test_an_experiment_is_inferred_from_the_runs():

@@ -92,6 +92,15 @@ def test_each_real_file_is_read_once_under_its_real_name(tmp):
         assert len(read_scalars("logs")) == 2
 
 
+@pytest.mark.parametrize("name", ["tfevents.1 (1)", "tfevents - Copy.1", "tfevents.1.bak"])
+@pytest.mark.parametrize("count", [2, 30, 40])
+def test_a_copy_beside_its_original_counts_once(tmp, name, count):
+    plain.write(tmp, series("a", range(30), 1, 100), "tfevents.1")
+    plain.write(tmp, series("a", range(count), 1, 100), name)
+    plain.write(tmp, series("b", range(3), 1, 100), "tfevents.2.bak")
+    assert read_scalars(tmp)["step"].tolist() == [*range(max(30, count)), 0, 1, 2]
+
+
 def test_a_name_that_is_no_utf8_still_reads(tmp):
     plain.write(tmp / os.fsdecode(b"caf\xe9"), [scalar("a", 0, 1)])
     assert read_scalars(tmp)["run"].tolist() == ["caf\\xe9"]

@@ -151,6 +151,7 @@ def test_pixels_never_wrap():
         assert logged(summary_image([[-0.1, 0, 1, 1.1]])).ravel().tolist() == [0, 0, 255, 255]
     with pytest.warns(TfeventsWarning, match="1 NaN"):
         assert logged(summary_image([[math.nan, 1]])).ravel().tolist() == [0, 255]
+    assert logged(summary_image(np.ma.array(np.uint8([[7]])))).ravel().tolist() == [7]
     with pytest.raises(InputError, match="from 0 to 256"):
         summary_image([[0, 256]])
 

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import attrs
 import numpy as np
+import pandas as pd
 import pytest
 import xxhash
 from support import plain
@@ -39,6 +40,10 @@ class Model:
     opt: Optimiser = attrs.Factory(Optimiser)
 
 
+class Attributes(dict):
+    __getattr__ = dict.__getitem__
+
+
 class Device:
     def __str__(self):
         return "cuda:0"
@@ -61,6 +66,8 @@ class Device:
         (Path, "pathlib.Path" if Path.__module__ == "pathlib" else "pathlib._local.Path"),
         (math.sqrt, "math.sqrt"),
         (np.float32, "numpy.float32"),
+        (np.datetime64("2020-01-01", "ns"), "2020-01-01T00:00:00.000000000"),
+        ([Attributes(c=2)], ((("c", 2),),)),
         ({}, "{}"),
         ([{"units": 8}], ((("units", 8),),)),
     ],
@@ -86,6 +93,7 @@ def test_configs_flatten_to_dotted_names():
         ({"opt": {"lr": 1}, "opt.lr": 2}, "`opt.lr` is given twice"),
         ({"net": {"act": object()}}, "`net.act` <object>.*memory address"),
         ({"big": range(10**12)}, "`big`"),
+        ({"weights": pd.DataFrame({"a": [1]})}, "`weights`.*table"),
         (0.1, "`hparams`"),
     ],
 )

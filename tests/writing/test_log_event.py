@@ -97,6 +97,12 @@ def test_anything_that_is_one_number_is_a_scalar(x, number):
     assert read_scalars("logs")["value"].tolist() == [number]
 
 
+def test_a_masked_number_is_nan():
+    log_event(a=np.ma.masked, b=np.ma.array([5.0], mask=[1]))
+    log_series([0], c=np.ma.array([5], mask=[1]))
+    assert repr(read_scalars("logs")["value"].tolist()) == "[nan, nan, nan]"
+
+
 def test_nested_keys_are_runs_and_a_slash_stays_in_the_tag():
     log_event({"step": 1, "a/b": 2}, {"train": {"acc": 3}}, train={"deep": {"x/y": 4}}, self=5)
     assert read_scalars("logs")[["run", "tag", "value"]].values.tolist() == [
@@ -149,6 +155,8 @@ for _ in range(30):
         (lambda: log_event(ok=1, loss=[1, 2]), "Can't log `loss`"),
         (lambda: log_event(loss=np.zeros((2, 3))), r"Can't log `loss`.*\(2, 3\)"),
         (lambda: log_event(loss=None), "Can't log `loss`"),
+        (lambda: log_event(t=np.timedelta64(5, "ns")), "Can't log `t`"),
+        (lambda: log_series([0], a=1, wall_times=np.datetime64(5, "ns")), "`wall_times`"),
         (lambda: log_event(loss=1j), "Can't log `loss`"),
         (lambda: log_event(loss=2**53 + 1), "`loss`.*lossy"),
         (lambda: log_event(0.5), "must have a tag"),

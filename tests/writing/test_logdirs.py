@@ -124,3 +124,26 @@ logdir.log_event(x=2); logdir.log_event(x=3, step=0)"""
 def test_a_logdir_must_be_a_path(path):
     with pytest.raises(InputError, match="`logdir`"):
         Logdir(path)
+
+
+def test_blocks_may_end_out_of_order(tmp):
+    first, second = ExitStack(), ExitStack()
+    local_logdir("a", first)
+    local_logdir("b", second)
+    first.close()
+    assert get_default_logdir() == tmp / "b"
+    second.close()
+    assert get_default_logdir() == tmp / "logs"
+
+
+def test_a_run_is_marked_once_whichever_copy_of_the_writer_comes_first():
+    logdir = Logdir("a")
+    logdir.resume(5)
+    code = "import pickle, sys; pickle.load(sys.stdin.buffer).log_event(x=1, valid={'x': 1})"
+    copy = pickle.dumps(logdir)
+    logdir.log_event(x=0)
+    for _ in range(2):
+        subprocess.run([sys.executable, "-c", code], input=copy, check=True)
+    logdir.log_event(valid={"x": 0})
+    assert sum(event.HasField("session_log") for event in plain.events("a/valid")) == 2
+    assert sum(event.HasField("session_log") for event in plain.events("a")) == 4

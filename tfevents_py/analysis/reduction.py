@@ -33,6 +33,14 @@ def _sem(rows: Array) -> Array:
     return _std(rows) / math.sqrt(rows.shape[1])
 
 
+def _quantile(share: float, rows: Array) -> Array:
+    """As `np.quantile`, which gives NaN beside an infinity."""
+    ordered, place = np.sort(rows, axis=1), share * (rows.shape[1] - 1)
+    low, high = ordered[:, math.floor(place)], ordered[:, math.ceil(place)]
+    between = np.where(low == high, low, low * (1 - place % 1) + high * (place % 1))
+    return np.where(np.isnan(ordered[:, -1]), np.nan, between)
+
+
 def _half_width(level: float, rows: Array) -> Array:
     return _sem(rows) * _student(level, max(rows.shape[1] - 1, 1))
 
@@ -58,7 +66,7 @@ def find_op(name: str) -> Op:
     if match := _WITH_SHARE.fullmatch(name):
         share = float(match[2]) / 100
         if match[1] == "q" and share <= 1:
-            return partial(np.quantile, q=share, axis=1)
+            return partial(_quantile, share)
         if 0 < share < 1:
             return partial(_half_width, share)
     raise InputError(

@@ -11,10 +11,11 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from tfevents_py.analysis.attempts import fresh_starts, since, tell_of_attempts
 from tfevents_py.analysis.columns import hparam_columns
 from tfevents_py.analysis.grouping import group_trials
 from tfevents_py.analysis.reduction import average_repeats, find_op, into_cells, reduce_cells
-from tfevents_py.errors import InputError, check_choice, warn
+from tfevents_py.errors import InputError, SelectionError, check_choice, warn
 from tfevents_py.format.bulk.octets import Array
 from tfevents_py.reading.files import by_run
 from tfevents_py.reading.parts import Part, map_parts
@@ -33,6 +34,7 @@ Series = tuple[Array, Array]  # steps and values
 
 class _Job(NamedTuple):
     places: Mapping[str, tuple[int, Place]]  # each run's group and trial
+    fresh_starts: Mapping[str, float]
     tags: Names
     ops: tuple[str, ...]
     align: str
@@ -95,6 +97,8 @@ def aggregate(
         find_op(op)
     choice, align = Names(tags, "tags"), check_choice(align, ("exact", "interpolate"), "align")
     files = find_files(logdir)
+    if not files:
+        raise SelectionError("`logdir` holds no event files: those have 'tfevents' in their names.")
     first_pass = survey_sessions(files, executor)
     first_pass.report()
     runs, sessions = by_run(files), first_pass.sessions
@@ -113,13 +117,15 @@ def aggregate(
     for run, (number, _) in places.items():
         units[number] += runs[run]
     total = _Result(Findings())
-    for part in map_parts(partial(_reduce, _Job(places, choice, ops, align)), units, executor):
+    job = _Job(places, fresh_starts(trials, sessions), choice, ops, align)
+    for part in map_parts(partial(_reduce, job), units, executor):
         total.findings.update(part.findings)
         total.curves |= part.curves
         total.metrics |= part.metrics
         total.repeats += part.repeats
         total.nans += part.nans
     total.findings.report(told=first_pass)
+    tell_of_attempts(trials, sessions, total.findings.superseded)
     metrics = choice.choose(total.metrics)
     _tell(total, metrics)
     curves = {key: total.curves[key] for key in sorted(total.curves) if key[1] in metrics}
@@ -128,12 +134,15 @@ def aggregate(
 
 def _reduce(job: _Job, files: Part) -> _Result:
     points, findings = survey(files, Query())
-    result = _Result(findings)
+    points, result = since(points, job.fresh_starts), _Result(findings)
     members: dict[tuple[int, str], dict[str, list[slice]]] = {}
+    logged = set(zip(points.runs, points.tags, strict=True))
     bounds = points.starts.tolist(), points.counts.cumsum().tolist()
     for run, tag, start, stop in zip(points.runs, points.tags, *bounds, strict=True):
         group, place = job.places[run]
-        result.metrics.add(metric := place.metric(tag))
+        # PyTorch's child repeats a final result at step 0, which is no point of the curve.
+        is_aside = run != place.trial and not place.group and (place.trial, tag) in logged
+        result.metrics.add(metric := f"hparams/{tag}" if is_aside else place.metric(tag))
         if job.tags.may_match(metric):
             trials = members.setdefault((group, metric), {})
             trials.setdefault(place.trial, []).append(slice(start, stop))
@@ -199,7 +208,9 @@ def _table(
     counts = np.array([len(curve[0]) for curve in curves.values()], np.int64)
     group = np.array([number for number, _ in curves], np.int64).repeat(counts)
     tags = [tag for _, tag in curves]
-    frame = pd.DataFrame(hparam_columns(hparams, ["tag", *names]), index=range(len(hparams)))
+    frame = pd.DataFrame(
+        hparam_columns(hparams, ["tag", *names], masked=True), index=range(len(hparams))
+    )
     frame = frame.take(group).reset_index(drop=True)
     columns: dict[str, Any] = {"tag": repeated_names(tags, counts, sorted(set(tags)))}
     for index, name in enumerate(names):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,26 +31,60 @@ class Statistics:
         names = list(frame.columns)
         self.ops = [name for name in names[names.index("n") + 1 :] if is_op(name)]
         keys = frame[names[: names.index("tag")]]
-        changes = np.arange(len(frame)) == 0
-        for _, column in [*keys.items(), ("tag", frame["tag"])]:
-            # pandas takes True for 1 and None for NaN, and a group doesn't.
-            cells = column.map(lambda x: repr(identity(x))) if column.dtype == object else column
-            codes = pd.factorize(cells)[0]
-            changes[1:] |= codes[1:] != codes[:-1]
-        starts = np.flatnonzero(changes).tolist()
-        settings = keys.iloc[starts].astype(object).to_numpy().tolist()
+        starts = _changes(frame[[*keys, "tag"]])
+        settings = zip(*(_cells(column.iloc[starts]) for _, column in keys.items()), strict=True)
         found: dict[Any, tuple[dict[str, Any], dict[str, list[pd.DataFrame]]]] = {}
-        for start, stop, cells in zip(starts, [*starts[1:], len(frame)], settings, strict=False):
-            hparams = {k: x for k, x in zip(keys, cells, strict=True) if x is not pd.NA and x == x}
+        for start, stop in pairwise([*starts, len(frame)]):
+            cells = zip(keys, next(settings, ()), strict=True)
+            hparams = {name: x for name, x in cells if x is not pd.NA}
             curves = found.setdefault(identity(hparams), (hparams, {}))[1]  # type: ignore[arg-type]
             curves.setdefault(frame["tag"].iloc[start], []).append(frame.iloc[start:stop])
         varying = differing([hparams for hparams, _ in found.values()])
+        spell = {
+            name: _speller([x[name] for x, _ in found.values() if name in x]) for name in varying
+        }
         self.groups = [
             GroupCurves(
-                ", ".join(f"{name}={hparams[name]}" for name in varying if name in hparams)
+                ", ".join(
+                    f"{name}={spell[name](hparams[name])}" for name in varying if name in hparams
+                )
                 or "all",
                 hparams,
                 {tag: pd.concat(parts) if parts[1:] else parts[0] for tag, parts in curves.items()},
             )
             for hparams, curves in found.values()
         ]
+
+
+def without_constants(frame: pd.DataFrame) -> pd.DataFrame:
+    """Drop the hparams that all groups share."""
+    names = list(frame.columns)
+    constant = [name for name in names[: names.index("tag")] if len(_changes(frame[[name]])) < 2]
+    return frame.drop(columns=constant)
+
+
+def _changes(frame: pd.DataFrame) -> list[int]:
+    """Return the rows that differ from the row before, and the first."""
+    changes = np.arange(len(frame)) == 0
+    for _, column in frame.items():
+        # pandas takes True for 1, and None for NaN for missing. A group doesn't.
+        is_loose = column.dtype == object or column.hasnans
+        keys = pd.Series([repr(identity(x)) for x in _cells(column)]) if is_loose else column
+        codes = pd.factorize(keys)[0]
+        changes[1:] |= codes[1:] != codes[:-1]
+    return np.flatnonzero(changes).tolist()
+
+
+def _cells(column: pd.Series[Any]) -> list[Any]:
+    """Return a column's values, with `pd.NA` for a missing one. A column of text has NaN there."""
+    is_text = column.dtype.kind == "O" and column.dtype != object
+    return [pd.NA if is_text and not isinstance(x, str) else x for x in column.tolist()]
+
+
+def _speller(values: list[Any]) -> Callable[[Any], str]:
+    """Return the briefest spelling that keeps these values apart."""
+
+    def brief(x: Any) -> str:
+        return f"{x:.4g}" if isinstance(x, float) else str(x)
+
+    return brief if len(set(map(brief, values))) == len(set(map(identity, values))) else repr

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from tfevents_py.analysis.attempts import fresh_starts, since, tell_of_attempts
 from tfevents_py.analysis.columns import (
     differing,
     distinct_names,
@@ -21,7 +22,7 @@ from tfevents_py.reading.files import by_run
 from tfevents_py.reading.parts import Part, map_parts
 from tfevents_py.reading.selection import Names, Patterns, nearest
 from tfevents_py.reading.survey import Findings, Query, survey
-from tfevents_py.reading.trials import Trials, Where, predicate
+from tfevents_py.reading.trials import BOOKKEEPING, Trials, Where, predicate
 from tfevents_py.records.base import several
 from tfevents_py.storage import Location, find_files
 
@@ -37,7 +38,7 @@ class TrialTable(NamedTuple):
     """`read_trials`' table, and which of its columns are what."""
 
     frame: pd.DataFrame
-    varying: list[str]  # the hparams on which its trials differ
+    varying: list[str]  # the hparams on which its trials differ, other than in name
     metrics: list[str]
 
 
@@ -103,6 +104,10 @@ def trial_table(
     findings.report()
 
     trials = Trials(runs, findings.sessions.hparams)
+    tell_of_attempts(trials, findings.sessions, findings.superseded)
+    if starts := fresh_starts(trials, findings.sessions):
+        series = {key: own for key, own in series.items() if key[0] not in starts}
+        series |= _summarise([file for run in starts for file in runs[run]], starts)[0]
     results: dict[str, dict[str, _Stats]] = {}
     for (run, tag), own in series.items():
         place = trials.places[run]
@@ -126,7 +131,8 @@ def trial_table(
     for label, (metric, stat) in wanted.items():
         cells = [getattr(row[metric], stat) if metric in row else pd.NA for row in rows]
         columns[labels[label]] = typed_column(cells, masked=masked)
-    varying = distinct_names(differing(hparams), ["trial"], ".hparam")
+    telling = [name for name in differing(hparams) if name not in BOOKKEEPING]
+    varying = distinct_names(telling, ["trial"], ".hparam")
     return TrialTable(pd.DataFrame(columns), list(varying.values()), list(labels.values()))
 
 
@@ -141,8 +147,11 @@ def ranked(frame: pd.DataFrame, column: str, *, descending: bool = False) -> pd.
     return frame.take(sorted(order, key=lambda row: keys[row][0]))
 
 
-def _summarise(files: Part) -> tuple[dict[tuple[str, str], _Stats], Findings]:
+def _summarise(
+    files: Part, starts: dict[str, float] | None = None
+) -> tuple[dict[tuple[str, str], _Stats], Findings]:
     points, findings = survey(files, Query(), sessions=True)
+    points = since(points, starts or {})
     lasts = points.counts.cumsum() - 1
     extremes = (pick.reduceat(points.value, points.starts) for pick in (np.fmin, np.fmax))
     columns = points.wall_time[lasts], points.value[lasts], *extremes

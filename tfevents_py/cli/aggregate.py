@@ -59,18 +59,18 @@ def command(
       tfevents aggregate logs --tag valid/loss --ops mean,ci95 -o seeds.png
     """
     from tfevents_py.analysis.seeds import aggregate
+    from tfevents_py.analysis.statistics import without_constants
     from tfevents_py.cli.tables import print_table
     from tfevents_py.export.events import write_events
     from tfevents_py.export.tables import table_writer, write_table
     from tfevents_py.plot import canvas, curves
-    from tfevents_py.storage import find_files
 
     def statistics() -> Any:
         return aggregate(logdir, ops=ops or ("mean", "std"), **query)
 
     show_progress()
     if output is None or output == "-":
-        print_table(statistics(), form)
+        print_table(without_constants(statistics()) if form == "table" else statistics(), form)
         return
     suffix = "" if output.endswith(("/", "\\")) else Path(output).suffix.lower()
     if suffix in canvas.SUFFIXES:
@@ -82,6 +82,5 @@ def command(
         table_writer(output, overwrite=overwrite)
         write_table(statistics(), output, overwrite=overwrite)
     else:
-        inputs = [logdir, *(file.path for file in find_files(logdir))]
-        write_events(statistics(), output, overwrite=overwrite, inputs=inputs)
+        write_events(statistics(), output, overwrite=overwrite, inputs=[logdir])
     tell(f"Wrote {output}")

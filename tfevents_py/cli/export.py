@@ -62,6 +62,8 @@ def command(
         if output is None:
             return
     frame = read_scalars(logdir, resume=resume, executor=executor, **selection)
+    if frame.empty:
+        tell("There are no scalars here. `tfevents ls` shows each run's tags.")
     frame = to_wide(frame) if wide else frame
     frame = add_hparams(frame, logdir) if hparams else frame
     if to_file is None:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import ast
+import os
+import signal
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -41,12 +44,22 @@ def _step_range(ctx: click.Context, _: click.Parameter, given: str | None) -> sl
 def _executor(ctx: click.Context, _: click.Parameter, jobs: int) -> Any:
     if jobs == 1:
         return None
-    import signal
     from concurrent.futures import ProcessPoolExecutor
 
-    # Only this process answers Ctrl-C, or every worker would print a traceback.
-    quiet = signal.SIGINT, signal.SIG_IGN
-    return ctx.with_resource(ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=quiet))
+    return ctx.with_resource(ProcessPoolExecutor(jobs, initializer=_start_worker))
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the command's own process, and end when that does."""
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def names_option(*names: str, help: str) -> Decorator:

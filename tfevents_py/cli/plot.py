@@ -41,6 +41,7 @@ def command(
     # With colours for hparams, train and valid curves could not be told apart in one panel.
     frame = read_metrics(logdir, rename=color != "run", **query)
     frame = frame if color == "run" else add_hparams(frame, logdir)
+    color = f"{color}.hparam" if f"{color}.hparam" in frame else color
     save_figure(
         plot_scalars(frame, color=color, smooth=smooth, log=log), output, overwrite=overwrite
     )

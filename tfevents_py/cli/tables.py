@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from tfevents_py.export.cells import Missing, column_cells, printable, spelt
+from tfevents_py.export.cells import Missing, column_cells, printable, spelt, without_common_ends
 from tfevents_py.export.tables import TEXT_FORMATS
 
 _GAP = 2
@@ -65,7 +65,9 @@ def _fitted(columns: dict[str, list[str]], priority: list[str], room: int) -> di
         return columns
     kept, left = {}, room + _GAP
     for name in dict.fromkeys(priority):
-        cells = [_cut(cell, max(room // 3, 13)) for cell in columns[name]]
+        heading, *body = columns[name]
+        width = max(room // 3, 13)
+        cells = [_cut(cell, width) for cell in (heading, *without_common_ends(body, width))]
         if needs(cells) > left:
             break
         kept[name], left = cells, left - needs(cells)

@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -37,6 +38,9 @@ def for_people() -> Iterator[None]:
             sys.exit(0)
         except KeyboardInterrupt:
             sys.exit(130)
+        except BrokenExecutor:
+            tell("Error: A worker was killed, perhaps for want of memory. Try fewer --jobs.")
+            sys.exit(1)
         except (TfeventsError, OSError) as error:
             tell(f"Error: {error}")
             sys.exit(1)

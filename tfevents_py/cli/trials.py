@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tfevents_py.cli import options
-from tfevents_py.cli.terminal import show_progress
+from tfevents_py.cli.terminal import show_progress, tell
 
 
 @click.command("trials")
@@ -40,6 +40,8 @@ def command(logdir: str, sort: str | None, descending: bool, form: str, **query:
         raise click.UsageError("--descending needs --sort COLUMN.")
     show_progress()
     frame, varying, metrics = trial_table(logdir, masked=True, **query)
+    if frame.empty:
+        tell("No event files were found: those have 'tfevents' in their names.")
     if sort is not None:
         frame = ranked(frame, sort, descending=descending)
     if form == "table":

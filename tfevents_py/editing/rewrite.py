@@ -17,8 +17,8 @@ from tfevents_py.reading.files import by_run
 from tfevents_py.reading.selection import Names, Patterns, StepRange
 from tfevents_py.reading.stream import report_damage
 from tfevents_py.storage import EventFile, Location
-from tfevents_py.storage.files import FILE_PREFIX, local_path, location_text
-from tfevents_py.storage.staging import check_targets, holds_only_logs, staged
+from tfevents_py.storage.files import FILE_PREFIX, location_text
+from tfevents_py.storage.staging import check_outside, check_targets, holds_only_logs, staged
 
 
 def rewrite_logdir(
@@ -82,14 +82,8 @@ def rewrite_logdir(
 
 
 def _check_target(source: str, target: str, overwrite: bool) -> None:
-    (path,) = check_targets(
-        [target], overwrite=overwrite, replaceable=holds_only_logs, inputs=[source]
-    )
-    if (local := local_path(source)) and path.is_relative_to(local):
-        raise InputError(
-            f"The target {target!r} lies inside the source {source!r}, which would then hold "
-            "everything twice. Choose a directory outside it."
-        )
+    check_targets([target], overwrite=overwrite, replaceable=holds_only_logs, inputs=[source])
+    check_outside(target, source)
 
 
 def _copy_paths(root: Path, files: list[EventFile]) -> list[Path]:

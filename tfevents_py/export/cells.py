@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 _FORMULA = re.compile(r"'*(\s*[=+@-]|[\t\r])")
@@ -60,3 +62,20 @@ def spelt(x: Any) -> str:
     if x is None or isinstance(x, tuple):
         return json.dumps(x, ensure_ascii=False)
     return str(json_value(x))
+
+
+def without_common_ends(labels: Sequence[str], width: int) -> list[str]:
+    """If some labels are too long, put an ellipsis for the start and the end that all share."""
+    if len(set(labels)) < 2 or max(map(len, labels)) <= width:
+        return list(labels)
+    # Cut only at the edge of a word or number, so that what is left still reads.
+    start = re.sub(r"[^\W_]*$", "", _common_start(labels))
+    rests = [label[len(start) :] for label in labels]
+    end = re.sub(r"^[^\W_]*", "", _common_start([rest[::-1] for rest in rests])[::-1])
+    rests = [rest[: len(rest) - len(end)] + "…" for rest in rests] if end else rests
+    return ["…" + rest for rest in rests] if start else rests
+
+
+def _common_start(texts: Sequence[str]) -> str:
+    pairs = takewhile(lambda pair: pair[0] == pair[1], zip(min(texts), max(texts), strict=False))
+    return "".join(letter for letter, _ in pairs)

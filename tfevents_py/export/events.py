@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import pandas as pd
 
+from tfevents_py.analysis.reduction import is_op
 from tfevents_py.analysis.statistics import Statistics
 from tfevents_py.storage import Location
 from tfevents_py.storage.names import UniqueNames, portable_name
-from tfevents_py.storage.staging import holds_only_logs, staged
+from tfevents_py.storage.staging import check_outside, holds_only_logs, staged
 from tfevents_py.writing.logdir import Logdir
 
 
@@ -25,8 +27,8 @@ def write_events(
     Args:
         frame: From `aggregate`.
         directory: Where to write. It appears complete or not at all.
-        overwrite: Replace a directory that holds nothing but event files.
-        inputs: Paths that must survive: the directory is refused if it holds one.
+        overwrite: Replace an earlier output of this function.
+        inputs: The logs that were read. The directory may neither hold one nor lie inside one.
 
     >>> for seed in (1, 2):
     ...     with with_logdir(f"logs/{seed}"):
@@ -38,10 +40,13 @@ def write_events(
     0  all/mean  loss    1.5
     1     all/n  loss    2.0
     """
+    inputs = list(inputs)
+    for source in inputs:
+        check_outside(directory, source)
     statistics, names = Statistics(frame), UniqueNames()
-    with staged([directory], overwrite=overwrite, replaceable=holds_only_logs, inputs=inputs) as (
-        draft,
-    ):
+    with staged(
+        [directory], overwrite=overwrite, replaceable=_is_earlier_output, inputs=inputs
+    ) as (draft,):
         draft.mkdir()
         for group in statistics.groups:
             with Logdir(
@@ -52,3 +57,13 @@ def write_events(
                 for tag, curve in group.curves.items():
                     columns = {op: {tag: curve[op]} for op in ("n", *statistics.ops)}
                     logdir.log_series(curve["step"], columns)
+
+
+def _is_earlier_output(path: Path) -> bool:
+    """Tell a directory of groups, each with a run for `n` and for some ops, from anyone's logs."""
+
+    def is_group(group: Path) -> bool:
+        runs = {run.name for run in group.iterdir() if run.is_dir()}
+        return "n" in runs and all(map(is_op, runs - {"n"}))
+
+    return holds_only_logs(path) and all(x.is_dir() and is_group(x) for x in path.iterdir())

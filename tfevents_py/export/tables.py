@@ -46,12 +46,12 @@ def write_table(frame: pd.DataFrame, path: Location, *, overwrite: bool = False)
 
 def table_writer(path: Location, *, overwrite: bool) -> Callable[[pd.DataFrame, Path], None]:
     """Return the function that writes this file, or say at once why none can."""
+    check_targets([path], overwrite=overwrite)
     suffix = Path(path).suffix.lower()
     if suffix not in WRITERS:
         raise InputError(f"The output {str(path)!r} must end in one of {', '.join(WRITERS)}.")
     if suffix in _NEEDS:
         import_extra(*_NEEDS[suffix])
-    check_targets([path], overwrite=overwrite)
     return WRITERS[suffix]
 
 

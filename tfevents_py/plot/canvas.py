@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tfevents_py.errors import InputError, import_extra
-from tfevents_py.export.cells import printable
+from tfevents_py.export.cells import printable, without_common_ends
 from tfevents_py.storage import Location
 from tfevents_py.storage.staging import check_targets, staged
 
@@ -66,7 +66,7 @@ class Canvas:
             bar = self.figure.colorbar(self._scale(), ax=list(self.panels.values()), aspect=30)
             bar.set_label(_wrapped(title, 32), parse_math=False)
             return self.figure
-        shown = [_wrapped(label, 44) for label in labels[:_MAX_LEGEND]]
+        shown = [_wrapped(label, 44) for label in without_common_ends(labels, 44)[:_MAX_LEGEND]]
         handles = [Line2D([], [], color=color, linewidth=2) for color in self.colors[: len(shown)]]
         if len(labels) > len(shown):
             shown.append(f"and {len(labels) - len(shown):,} more")
@@ -105,10 +105,10 @@ class Canvas:
 
 def check_figure_path(path: Location, *, overwrite: bool) -> None:
     """Say at once if a figure can't be saved here."""
+    check_targets([path], overwrite=overwrite)
     if Path(path).suffix.lower() not in SUFFIXES:
         raise InputError(f"The output {str(path)!r} must end in one of {', '.join(SUFFIXES)}.")
     import_extra("matplotlib", "plot")
-    check_targets([path], overwrite=overwrite)
 
 
 def save_figure(figure: Figure, path: Location, *, overwrite: bool) -> None:

@@ -98,6 +98,8 @@ def plot_aggregate(frame: pd.DataFrame, *, log: bool = False) -> Figure:
                 spread = curve[band].to_numpy(float).T
                 low, high = spread if band[1:] else (y - spread[0], y + spread[0])
                 axes.fill_between(curve["step"], low, high, color=shade, alpha=0.2, linewidth=0)
+                if len(curve) == 1:  # One step has no band, so it gets a bar.
+                    axes.vlines(curve["step"], low, high, color=shade, alpha=0.5)
     words = ["", f" ± {''.join(band)}", f", {' to '.join(band)}"][len(band)]
     counts = " to ".join(map(str, sorted({frame["n"].min(), frame["n"].max()})))
     return canvas.finish(f"{centre}{words} (n = {counts})", labels)

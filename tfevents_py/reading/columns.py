@@ -47,6 +47,8 @@ class RecordArray(ExtensionArray):
 
     @classmethod
     def _from_sequence(cls, scalars: Any, *, dtype: Any = None, copy: bool = False) -> Self:
+        if isinstance(scalars, cls):
+            return scalars.copy()
         items = [_item(x) for x in scalars]
         return cls(_objects(items), np.full(len(items), _READY, np.int32))
 
@@ -78,11 +80,11 @@ class RecordArray(ExtensionArray):
         return type(self)(self._sources[key], self._rows[key])
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        single = isinstance(key, int | np.integer)
-        several = not single and isinstance(value, list | np.ndarray | RecordArray | pd.Series)
+        several = isinstance(value, list | np.ndarray | RecordArray | pd.Series)
         new = self._from_sequence(value if several else [value])
-        key = key if single else check_array_indexer(self, key)
-        self._sources[key], self._rows[key] = new._sources[0] if single else new._sources, _READY
+        key = check_array_indexer(self, key[0] if isinstance(key, tuple) else key)
+        shape = len(new) if several else ()
+        self._sources[key], self._rows[key] = new._sources.reshape(shape), new._rows.reshape(shape)
 
     def __iter__(self) -> Iterator[Any]:
         for source, row in zip(self._sources, self._rows.tolist(), strict=True):

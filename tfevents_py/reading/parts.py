@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from typing import TypeVar
 
-from tfevents_py.errors import IncompatibleTypeError
+import attrs
+
+from tfevents_py.errors import IncompatibleTypeError, LogdirNotFoundError
 from tfevents_py.reading.stream import PROGRESS
 from tfevents_py.storage import EventFile
+from tfevents_py.storage.files import is_url
 
 R = TypeVar("R")
 Part = list[EventFile]
@@ -39,7 +43,9 @@ def map_parts(
     if executor is None and len(parts) == 1:
         yield read(parts[0])
         return
-    futures = [executor.submit(_quietly, read, part) for part in parts] if executor else []
+    futures = (
+        [executor.submit(_in_worker, read, _anchored(part)) for part in parts] if executor else []
+    )
     try:
         with PROGRESS.get()(total) as bar:
             for part in parts:
@@ -49,6 +55,19 @@ def map_parts(
     finally:
         for future in futures:
             future.cancel()
+
+
+def _anchored(part: Part) -> Part:
+    """Make local paths absolute, since a worker has a working directory of its own."""
+    return [x if is_url(x.path) else attrs.evolve(x, path=os.path.abspath(x.path)) for x in part]
+
+
+def _in_worker(read: Callable[[Part], R], part: Part) -> R:
+    if part and not any(is_url(file.path) or os.path.exists(file.path) for file in part):
+        raise LogdirNotFoundError(
+            f"A worker can't find {part[0].path!r}. Workers must see the logs at the same path."
+        )
+    return _quietly(read, part)
 
 
 def _quietly(read: Callable[[Part], R], part: Part) -> R:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
 import attrs
+from google.protobuf.message import DecodeError
 
 from tfevents_py.errors import DamageError
 from tfevents_py.format import hparams as codec
 from tfevents_py.format.bulk.decode import parse_event
 from tfevents_py.format.bulk.scan import Frames
+from tfevents_py.format.schema import EventMessage
 from tfevents_py.records import Experiment, SessionEndInfo, SessionStartInfo
 from tfevents_py.records.config import HParam, HParams
+from tfevents_py.records.events import SESSION_STATUSES
 from tfevents_py.summaries.hparams import PLUGIN, changed_names, combine
 
 # Every record of the plugin holds these bytes: its name, as protobuf spells the field.
@@ -27,6 +31,8 @@ class Sessions:
     starts: dict[str, list[bytes]] = attrs.Factory(dict)
     ends: dict[str, list[bytes]] = attrs.Factory(dict)
     experiments: dict[str, list[bytes]] = attrs.Factory(dict)
+    # The runs whose hparams were replaced: the time of the `resume(0)` just before, if any.
+    replaced: dict[str, float | None] = attrs.Factory(dict)
 
     def add(self, frames: Frames) -> None:
         """Take in a window's records."""
@@ -41,8 +47,8 @@ class Sessions:
                 for value in event.summary.value:
                     data = value.metadata.plugin_data
                     try:
-                        if data.plugin_name == PLUGIN:
-                            self._add_content(run, data.content)
+                        if data.plugin_name == PLUGIN and self._add_content(run, data.content):
+                            self.replaced[run] = _fresh_start(frames, record)
                     except DamageError:
                         frames.reject(record, "an hparams record that can't be decoded")
 
@@ -64,18 +70,29 @@ class Sessions:
         """Return the distinct experiment records."""
         return _decoded(list(dict.fromkeys(c for run in self.experiments.values() for c in run)))
 
-    def _add_content(self, run: str, content: bytes) -> None:
+    def _add_content(self, run: str, content: bytes) -> bool:
+        """Take in a record, and tell whether it replaces the run's hparams."""
         message = codec.parse(content)
         kind = message.WhichOneof("data")
-        if kind == "session_start_info":
-            values = codec.session_values(message)
-            self.hparams[run] = (
-                combine(self.hparams[run], values) if run in self.hparams else values
-            )
-            self.starts.setdefault(run, []).append(content)
-        elif kind:
-            runs = self.experiments if kind == "experiment" else self.ends
-            runs.setdefault(run, []).append(content)
+        if kind != "session_start_info":
+            if kind:
+                runs = self.experiments if kind == "experiment" else self.ends
+                runs.setdefault(run, []).append(content)
+            return False
+        before, values = self.hparams.get(run), codec.session_values(message)
+        self.hparams[run] = combine(before, values) if before else values
+        self.starts.setdefault(run, []).append(content)
+        return bool(before and changed_names(before, values))
+
+
+def _fresh_start(frames: Frames, record: int) -> float | None:
+    """Return the time of a marker, just before a record, that starts its run again from step 0."""
+    if record and frames.file[record - 1] == frames.file[record]:
+        with suppress(DecodeError, UnicodeDecodeError):
+            before = EventMessage.FromString(frames.payload(record - 1))
+            if before.session_log.status == SESSION_STATUSES.index("start") and before.step <= 0:
+                return float(before.wall_time)
+    return None
 
 
 def _decoded(contents: list[bytes]) -> list[Any]:

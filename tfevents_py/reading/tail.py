@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import math
+import posixpath
 import time
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from tfevents_py.errors import InputError, StoreError, warn
+from tfevents_py.format.bulk.octets import Array
 from tfevents_py.reading.connection import Connection
 from tfevents_py.reading.events import event_table, joined
-from tfevents_py.reading.selection import Names, Patterns
+from tfevents_py.reading.selection import Names, Patterns, nearest
+from tfevents_py.reading.trials import SPLITS
 from tfevents_py.records.base import integer, number
 from tfevents_py.storage import Location
 
@@ -62,16 +66,35 @@ class _Feed:
             self._connection.report_damage()
             frame = event_table(pages, "scalar")[["run", "tag", "step", "value"]]
             frame, count = frame.assign(wall_time=joined(pages, "wall_time", float)), len(frame)
-            for column, choice in self._choices.items():
-                self._met[column].update(frame[column].unique())
-                frame = frame[frame[column].isin(choice.among(self._met[column])[0])]
-            yield frame
+            yield frame[self._chosen(frame)]
+
+    def tell_of_idle_patterns(self) -> None:
+        for column, choice in self._choices.items():
+            if idle := choice.among(self._met[column])[1]:
+                advice = nearest(idle, self._met[column])
+                warn(f"`{choice.arg}` matches nothing yet for {idle}. {advice}")
+
+    def _chosen(self, frame: pd.DataFrame) -> Array:
+        """Choose rows by run, and by tag or by a metric's name such as "valid/loss"."""
+        groups = frame.groupby(["run", "tag"], sort=False)
+        codes, series = groups.ngroup().to_numpy(), list(groups.size().index)
+        # A glob stays with the tags, or "v*" would match everything in `valid`.
+        exact = set(self._choices["tag"].patterns or ())
+        names = [{tag} | {_metric(run, tag)} & exact for run, tag in series]
+        self._met["run"].update(run for run, _ in series)
+        self._met["tag"].update(*names)
+        runs, tags = (self._choices[x].among(self._met[x])[0] for x in ("run", "tag"))
+        chosen = [
+            run in runs and bool(own & tags) for (run, _), own in zip(series, names, strict=True)
+        ]
+        return np.array(chosen, bool)[codes]
 
 
 def _follow(feed: _Feed, last: int, interval: float) -> Iterator[pd.DataFrame]:
     latest: list[pd.DataFrame] = []
     for frame in feed.news():
         latest = [_in_time(pd.concat([*latest, frame])).tail(last)]
+    feed.tell_of_idle_patterns()
     yield _in_time(latest[0])
     while True:
         time.sleep(interval)
@@ -79,6 +102,11 @@ def _follow(feed: _Feed, last: int, interval: float) -> Iterator[pd.DataFrame]:
             yield from (_in_time(frame) for frame in feed.news() if len(frame))
         except StoreError as error:
             warn(f"{error} Trying again.")
+
+
+def _metric(run: str, tag: str) -> str:
+    split = posixpath.basename(run)
+    return f"{split}/{tag}" if split in SPLITS else tag
 
 
 def _in_time(frame: pd.DataFrame) -> pd.DataFrame:

@@ -19,7 +19,7 @@ Where: TypeAlias = "Mapping[str, Any] | Callable[[Values], object] | None"
 
 # Hugging Face logs these with the hparams, and they differ in every run.
 BOOKKEEPING = ("logging_dir", "output_dir", "run_name")
-_SPLITS = {"train", "valid", "validation", "val", "eval", "test"}
+SPLITS = {"train", "valid", "validation", "val", "eval", "test"}
 # PyTorch's `add_hparams` names its directory `str(time.time())`.
 _TIMESTAMP = re.compile(r"\d{9,10}\.\d+")
 
@@ -126,6 +126,6 @@ def _place(run: str, owners: Mapping[str, Values]) -> Place:
         trial = _parent(trial)
     if trial not in owners:
         trial = run
-        while posixpath.basename(trial) in _SPLITS:
+        while posixpath.basename(trial) in SPLITS:
             trial = _parent(trial)
     return Place(trial, "" if run == trial else run.removeprefix(f"{trial}/"))

@@ -122,7 +122,11 @@ def plain_value(x: Any, path: tuple[str, ...], guard: NestingGuard) -> HParam:
     members = _members(x)
     if members == []:
         return "{}"
-    if members or (is_vector(x) and (isinstance(x, Sequence | Set) or hasattr(x, "ndim"))):
+    if not members and hasattr(x, "columns"):
+        raise IncompatibleTypeError(
+            f"Can't store the hparam `{'.'.join(path)}`: it is a table. Pass a mapping or a name."
+        )
+    if members or (is_vector(x) and (isinstance(x, Sequence | Set) or hasattr(x, "shape"))):
         guard.enter(path, len(members or x))
         items = members or as_items(x)
         return tuple(plain_value(item, (*path, str(i)), guard) for i, item in enumerate(items))

@@ -7,6 +7,7 @@ import re
 import stat
 from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import Self, TypeAlias
 
@@ -21,7 +22,8 @@ FILE_PREFIX = f"events.out.{MARK}"
 # Unfinished outputs lie in directories with this prefix, which readers pass over.
 STAGE_PREFIX = ".unfinished-output-"
 BINARY = getattr(os, "O_BINARY", 0)
-_COPY_PREFIX = 256
+_NAMED_AS_COPY = re.compile(r"^\.| \(\d+\)|[Cc]opy\b|(\.bak|\.orig|\.old|\.tmp|~)$")
+_COPY_SAMPLE = 256
 
 
 @attrs.define(eq=False)
@@ -107,13 +109,16 @@ def find_files(logdir: Location) -> list[EventFile]:
 
 
 def in_order(files: list[EventFile]) -> list[EventFile]:
-    """Sort files by run and name, and drop the hidden copies that a transfer leaves beside one."""
+    """Sort files by run and name. Of a file and a copy beside it, keep one."""
     files = sorted(files, key=lambda file: (run_order(file.run), file.name))
-    visible: dict[str, list[EventFile]] = defaultdict(list)
+    if not (suspects := {file for file in files if _NAMED_AS_COPY.search(file.name)}):
+        return files
+    originals: dict[str, list[EventFile]] = defaultdict(list)
     for file in files:
-        if file.name[0] != ".":
-            visible[file.run].append(file)
-    return [file for file in files if file.name[0] != "." or not _is_copy(file, visible[file.run])]
+        if file not in suspects:
+            originals[file.run].append(file)
+    spare = {_spare(file, originals[file.run]) for file in suspects}
+    return [file for file in files if file not in spare]
 
 
 def run_order(run: str) -> str:
@@ -178,12 +183,17 @@ def file_identity(path: Location, status: os.stat_result) -> Hashable:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
-def _is_copy(file: EventFile, originals: list[EventFile]) -> bool:
-    if file.name.startswith("._") or any(other.name in file.name for other in originals):
-        return True
-    try:
-        head = file.read(0, _COPY_PREFIX)
-        heads = [other.read(0, _COPY_PREFIX) for other in originals if other.size]
-    except OSError:
-        return False
-    return any(head.startswith(other) or other.startswith(head) for other in heads)
+def _spare(file: EventFile, originals: list[EventFile]) -> EventFile | None:
+    """If a file is a copy of one of some others, return the one of the two to pass over."""
+    is_hidden = file.name.startswith(".")
+    if file.name.startswith("._") or (is_hidden and any(x.name in file.name for x in originals)):
+        return file
+    with suppress(OSError):
+        for original in originals:
+            # A hidden one is still being transferred, and will replace the original.
+            shorter = file if file.size <= original.size else original
+            offset = max(shorter.size - _COPY_SAMPLE, 0)
+            ends = {each.read(offset, shorter.size - offset) for each in (file, original)}
+            if shorter.size and len(ends) == 1:
+                return file if is_hidden else shorter
+    return None

@@ -34,6 +34,16 @@ def holds_only_logs(path: Path) -> bool:
     )
 
 
+def check_outside(target: Location, source: Location) -> None:
+    """Refuse to put logs inside the logs that they were made from, where readers would add them."""
+    inner, outer = local_path(target), local_path(source)
+    if inner and outer and Path(inner).is_relative_to(outer):
+        raise InputError(
+            f"The target {os.fspath(target)!r} lies inside the source {os.fspath(source)!r}, which "
+            "would then hold everything twice. Choose a directory outside it."
+        )
+
+
 def check_targets(
     targets: Sequence[Location],
     *,

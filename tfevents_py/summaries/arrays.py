@@ -20,7 +20,7 @@ def as_array(x: Any, name: str) -> NDArray[Any]:
         # NumPy has no bfloat16 or float8.
         x = x.float() if x.is_floating_point() and x.element_size() < 4 else x
     try:
-        masked = hasattr(x, "filled") and hasattr(x, "mask")
+        masked = hasattr(x, "filled") and x.mask.any()
         array = np.asarray(x.astype(float).filled(np.nan) if masked else x)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"Can't make an array of `{name}`: {error}") from None

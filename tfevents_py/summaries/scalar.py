@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from tfevents_py.errors import IncompatibleTypeError
 from tfevents_py.format.templates import SCALAR_METADATA
 from tfevents_py.records import SummaryMetadata, SummaryValue
 from tfevents_py.summaries.metadata import finish_summary
-from tfevents_py.vctrs import cast_one, is_vector
+from tfevents_py.vctrs import cast_one, is_vector, only_item
 
 
 def summary_scalar(
@@ -41,17 +41,19 @@ def as_number(x: Any, name: str) -> float:
     if not isinstance(x, int):
         if (shape := getattr(x, "shape", ())) and math.prod(shape) != 1:
             raise _not_a_number(name, f"an array of shape {tuple(shape)}")
-        if hasattr(x, "item"):
-            x = x.item()
-        elif hasattr(x, "numpy"):
-            x = x.numpy().item()  # TensorFlow's tensors have no `item`.
-        if isinstance(x, float) or (isinstance(x, Real | Decimal) and not isinstance(x, int)):
+        x = only_item(x)
+        if isinstance(x, float) or _is_other_real(x):
             return float(x)
         if not isinstance(x, int):
             kind = f"<{type(x).__name__}>"
             raise _not_a_number(name, f"a {kind} of {len(x)}" if is_vector(x) else kind)
     number: float = cast_one(x, float, name)
     return number
+
+
+def _is_other_real(x: object) -> bool:
+    # NumPy counts its durations as integers.
+    return isinstance(x, Real | Decimal) and not isinstance(x, Integral)
 
 
 def _not_a_number(name: str, what: str) -> IncompatibleTypeError:

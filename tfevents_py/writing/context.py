@@ -12,17 +12,18 @@ from tfevents_py.errors import IncompatibleTypeError
 from tfevents_py.storage import Location
 from tfevents_py.writing.logdir import Logdir
 
-BLOCK: ContextVar[Logdir | None] = ContextVar("logdir", default=None)
+# This context's open blocks, innermost last.
+BLOCKS: ContextVar[tuple[Logdir, ...]] = ContextVar("logdirs", default=())
 # The main thread's open blocks, innermost last, each with that thread's id.
-_main_blocks: dict[object, tuple[int, Logdir]] = {}
+_main_blocks: dict[int, tuple[int, Logdir]] = {}
 _default: Logdir | None = None
 
 
 def current_logdir() -> Logdir:
     """Return this context's logdir, else the main thread's, else the default."""
     global _default
-    if logdir := BLOCK.get():
-        return logdir
+    if blocks := BLOCKS.get():
+        return blocks[-1]
     if _main_blocks:
         for owner, logdir in list(_main_blocks.values())[-1:]:
             # A task on the main thread must not follow another task's block.
@@ -78,17 +79,15 @@ def with_logdir(logdir: Location) -> Iterator[Logdir]:
     ['run1']
     """
     with Logdir(logdir) as entered:
-        outer, key = BLOCK.get(), object()
-        BLOCK.set(entered)
+        BLOCKS.set((*BLOCKS.get(), entered))
         if threading.current_thread() is threading.main_thread():
-            _main_blocks[key] = threading.get_ident(), entered
+            _main_blocks[id(entered)] = threading.get_ident(), entered
         try:
             yield entered
         finally:
-            _main_blocks.pop(key, None)
-            # Not `reset`, which fails if the block ends in another context, as a later
-            # notebook cell may.
-            BLOCK.set(outer)
+            _main_blocks.pop(id(entered), None)
+            # Not `reset`: blocks may end out of order, or in a later cell of a notebook.
+            BLOCKS.set(tuple(block for block in BLOCKS.get() if block is not entered))
 
 
 def local_logdir(logdir: Location, stack: ExitStack) -> Logdir:

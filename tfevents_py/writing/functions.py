@@ -7,7 +7,7 @@ from typing import Any
 
 from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
 from tfevents_py.records.base import integer
-from tfevents_py.writing.context import BLOCK, current_logdir
+from tfevents_py.writing.context import BLOCKS, current_logdir
 from tfevents_py.writing.run_file import LOCK
 
 
@@ -28,7 +28,8 @@ def log_event(*data: Any, step: int | None = None, **named: Any) -> None:
     0      .    lr     0    0.1
     1  train  loss     0    0.5
     """
-    (BLOCK.get() or current_logdir())._writer.log_event(data, step, named)
+    blocks = BLOCKS.get()
+    (blocks[-1] if blocks else current_logdir())._writer.log_event(data, step, named)
 
 
 def log_series(steps: Any, *data: Any, wall_times: Any = None, **named: Any) -> None:

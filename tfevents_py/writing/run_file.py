@@ -79,7 +79,8 @@ class RunFile:
             elif self._descriptor < 0:
                 self._take_up(self.path, self._inode, os.open(self.path, _FLAGS))
             if markers := self.markers:
-                self._finish(markers, os.write(self._descriptor, markers))
+                if not self._is_marked_by_copy(markers):
+                    self._finish(markers, os.write(self._descriptor, markers))
                 self.markers = b""
         except BaseException as error:
             if attempts and isinstance(error, OSError) and error.errno in _RACES:
@@ -136,6 +137,23 @@ class RunFile:
             self._fail(error)
             raise
         self._synced += max(len(unsynced) - 1, 0)  # The last may still grow.
+
+    def _is_marked_by_copy(self, markers: bytes) -> bool:
+        """Tell whether a fork or pickled copy of our writer has put these markers here.
+
+        More of them would make TensorBoard erase what has been logged since.
+        """
+        for name in os.listdir(self.directory):
+            path = os.path.join(self.directory, name)
+            if name.startswith(FILE_PREFIX) and path not in self.paths:
+                with suppress(OSError), open(path, "rb") as file:
+                    seen = file.read(256)
+                    is_ours = self.writer_id.encode() in seen
+                    while is_ours and markers not in seen and (more := file.read(1 << 20)):
+                        seen = seen[-len(markers) :] + more
+                    if markers in seen:
+                        return True
+        return False
 
     def _create(self) -> None:
         self.leave()

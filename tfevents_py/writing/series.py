@@ -50,8 +50,12 @@ def _vector(x: Any, name: str, dtype: type[np.generic]) -> Array:
     array = np.arange(x.start, x.stop, x.step) if _is_small_range(x) else as_array(x, name)
     if array.ndim > 1:
         raise InputError(f"Can't log `{name}`: a series has one axis, not the shape {array.shape}.")
+    if array.dtype.kind in "mM":
+        raise IncompatibleTypeError(f"`{name}` holds {array.dtype}. Convert it to seconds first.")
     array = array.reshape(-1)
-    if array.dtype.kind in "biuf" and (not array.size or not (abs(array) >= 2**53).any()):
+    if array.dtype.kind in "biuf" and (
+        not array.size or not (abs(array) >= np.float64(2**53)).any()
+    ):
         with np.errstate(invalid="ignore"):
             cast = array.astype(dtype)
         if dtype is np.float64 or (cast == array).all():

@@ -76,6 +76,9 @@ class Spool:
         files = find_files(self.directory) if self.directory.exists() else []
         return [file for file in files if file.name.split(".")[-2] == str(os.getpid())]
 
+    def has_unsent(self, files: list[EventFile]) -> bool:
+        return any(_progress(file)[0] < file.size for file in files)
+
     def tidy(self, finished: list[EventFile]) -> None:
         """Remove the files that have been sent whole, and that are `finished` or long idle."""
         idle = [x for x in find_files(self._home) if x.modified < time.time() - _KEEP_SECONDS]

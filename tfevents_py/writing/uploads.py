@@ -6,6 +6,7 @@ import atexit
 import concurrent.futures.thread  # noqa: F401  (its exit hook must be older than ours)
 import math
 import os
+import subprocess
 import sys
 import threading
 
@@ -13,6 +14,8 @@ from tfevents_py.errors import InputError, TfeventsError
 from tfevents_py.records.base import number
 from tfevents_py.storage.files import Location, is_url, location_text
 from tfevents_py.writing.spool import Spool
+
+_SEND = "from tfevents_py.writing import uploads as u; u._send_or_say(u.Spool(input()))"
 
 _interval = 60.0
 _interval_changed = threading.Event()
@@ -84,23 +87,32 @@ def _keep_sending() -> None:
                 _send_or_say(spool)
 
 
-def _send_or_say(spool: Spool) -> None:
+def _send_or_say(spool: Spool) -> bool:
     try:
         send(spool)
     except (TfeventsError, OSError) as error:
         print(f"tfevents_py: {error}", file=sys.stderr)  # There is no caller to raise to.
+        return False
+    return True
 
 
-def _at_exit(*, tidy: bool) -> None:
-    for spool in list(_spools.values()):
+def _before_exit() -> None:
+    for key, spool in list(_spools.items()):
         # A fork that logged nothing, such as a data loader's worker, has nothing to send.
-        if _timer_process == os.getpid() or spool.own_files():
-            _send_or_say(spool)
-            if tidy:
-                spool.tidy(spool.own_files())
+        is_ours = _timer_process == os.getpid() or spool.own_files()
+        if not is_ours or not _send_or_say(spool):
+            del _spools[key]
+
+
+def _at_exit() -> None:
+    for spool in list(_spools.values()):
+        if spool.has_unsent(spool.own_files()):
+            # Logged by a thread or an `atexit` handler, when only a new process can still upload.
+            subprocess.run([sys.executable, "-c", _SEND], input=spool.url, text=True, check=False)
+        spool.tidy(spool.own_files())
 
 
 # `atexit` alone is too late: by then thread pools are shut, and the stores' libraries need one
 # to look up a host. Nor does it run in the workers of `multiprocessing`.
-threading._register_atexit(_at_exit, tidy=False)  # type: ignore[attr-defined]
-atexit.register(_at_exit, tidy=True)
+threading._register_atexit(_before_exit)  # type: ignore[attr-defined]
+atexit.register(_at_exit)

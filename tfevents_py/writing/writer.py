@@ -21,8 +21,8 @@ from tfevents_py.writing.leaves import Leaves, cast_in_place
 from tfevents_py.writing.run_file import LOCK, RunFile, fsync, tail_of
 
 Blocks = Mapping[str, Iterable[bytes | memoryview]]
-# Its id, its last step, its restart markers, and the runs that have them already.
-State = tuple[str, int, bytes, list[str]]
+# Its id, its last step and its restart markers.
+State = tuple[str, int, bytes]
 
 _LAST_STEP = 2**63 - 1
 _writers: dict[str, Writer] = {}
@@ -157,13 +157,11 @@ class Writer:
     def state(self) -> State:
         """Return what a copy of this writer needs in another process."""
         with LOCK:
-            files = self._files.copy()
-            marked = [run for run, file in files.items() if self._markers != file.markers]
-            return self.id, self.step, self._markers, marked
+            return self.id, self.step, self._markers
 
     def adopt(self, state: State) -> None:
         """Go on as a copy of a writer from another process."""
-        writer_id, step, markers, marked = state
+        writer_id, step, markers = state
         with LOCK:
             if writer_id == self.id:
                 return
@@ -172,8 +170,6 @@ class Writer:
                 file.leave()
                 file.writer_id = writer_id
             self._mark_restart(markers)
-            for run in marked:
-                self._file(run).mark_restart(b"")
 
     def sync(self) -> None:
         with LOCK:
