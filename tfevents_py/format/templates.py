@@ -63,7 +63,7 @@ def _body(summary: SummaryValue, tag: str) -> bytes:
 
 
 _TEXT_TAIL = _body(bare_summary("?"), "").partition(b"?")[2]
-_stamp = struct.Struct("<BdBBB").pack
+_stamp, _longer_stamp = struct.Struct("<BdBBB").pack, struct.Struct("<BdBBBB").pack
 _footer = U32.pack
 # For a number without and with its float64: how to pack its payload, the header, and the layout.
 _Template = tuple[Callable[..., bytes], bytes, bytes, bytes]
@@ -74,7 +74,11 @@ _templates: list[dict[str, tuple[_Template, _Template]]] = [{} for _ in range(21
 def frame_values(values: Mapping[str, Any], step: int, wall_time: float) -> bytes:
     """Return a record for each tag's float, text or `SummaryValue`, all at one step and time."""
     # The time and step as protobuf spells them, where a varint holds seven bits a byte.
-    if step >= 0x4000:
+    if step >= 0x4000 and step < 0x200000:
+        stamp = _longer_stamp(
+            0x09, wall_time, 0x10, step & 127 | 128, step >> 7 & 127 | 128, step >> 14
+        )
+    elif step >= 0x200000:
         stamp = _stamp(0x09, wall_time, 0x10, step & 127 | 128, step >> 7 & 127 | 128)
         stamp += _high_bytes(step >> 14)
     elif step >= 0x80:

@@ -83,8 +83,8 @@ class RecordArray(ExtensionArray):
         several = isinstance(value, list | np.ndarray | RecordArray | pd.Series)
         new = self._from_sequence(value if several else [value])
         key = check_array_indexer(self, key[0] if isinstance(key, tuple) else key)
-        shape = len(new) if several else ()
-        self._sources[key], self._rows[key] = new._sources.reshape(shape), new._rows.reshape(shape)
+        key = [key] if isinstance(key, int | np.integer) else key
+        self._sources[key], self._rows[key] = new._sources, new._rows
 
     def __iter__(self) -> Iterator[Any]:
         for source, row in zip(self._sources, self._rows.tolist(), strict=True):
@@ -118,7 +118,7 @@ class RecordArray(ExtensionArray):
 
 def text_column(names: Sequence[str], codes: Array) -> Any:
     """Return a column of pandas' usual type for text, with the name that each code stands for."""
-    return pd.Index(names, dtype=str).take(codes).array
+    return pd.Index(names, dtype=str).array.take(codes)
 
 
 def _objects(items: Sequence[Any]) -> Array:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import os
-from collections.abc import Callable, Iterable, Iterator
+import pickle
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import nullcontext
-from typing import TypeVar
+from contextlib import closing, nullcontext
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
 
 import attrs
 
@@ -37,24 +41,41 @@ def map_parts(
     filled = 0
     for unit in units:
         if filled > limit:
-            parts, filled = [*parts, []], 0
+            parts.append([])
+            filled = 0
         parts[-1] += unit
         filled += _size(unit)
     if executor is None and len(parts) == 1:
         yield read(parts[0])
         return
-    futures = (
-        [executor.submit(_in_worker, read, _anchored(part)) for part in parts] if executor else []
-    )
-    try:
-        with PROGRESS.get()(total) as bar:
-            for part in parts:
-                yield futures.pop(0).result() if executor else _quietly(read, part)
-                if bar is not None:
-                    bar.update(_size(part))
-    finally:
-        for future in futures:
-            future.cancel()
+    results = _by_workers(read, parts, executor) if executor else (_quietly(read, x) for x in parts)
+    with PROGRESS.get()(total) as bar, closing(results):
+        for part, result in zip(parts, results, strict=True):
+            yield result
+            if bar is not None:
+                bar.update(_size(part))
+
+
+def _by_workers(
+    read: Callable[[Part], R], parts: list[Part], executor: Executor
+) -> Generator[R, None, None]:
+    # A process pool's pipe is too slow for large tables, and its workers share our disk.
+    is_local = isinstance(executor, concurrent.futures.ProcessPoolExecutor)
+    with TemporaryDirectory(ignore_cleanup_errors=True) if is_local else nullcontext() as folder:
+        paths = [folder and os.path.join(folder, str(number)) for number in range(len(parts))]
+        jobs = zip(map(_anchored, parts), paths, strict=True)
+        futures = deque(executor.submit(_in_worker, read, part, path) for part, path in jobs)
+        try:
+            for path in paths:
+                result = futures.popleft().result()
+                if path:
+                    with open(path, "rb") as file:
+                        result = pickle.load(file)
+                    os.remove(path)
+                yield result
+        finally:
+            for future in futures:
+                future.cancel()
 
 
 def _anchored(part: Part) -> Part:
@@ -62,12 +83,17 @@ def _anchored(part: Part) -> Part:
     return [x if is_url(x.path) else attrs.evolve(x, path=os.path.abspath(x.path)) for x in part]
 
 
-def _in_worker(read: Callable[[Part], R], part: Part) -> R:
+def _in_worker(read: Callable[[Part], R], part: Part, path: str | None) -> Any:
+    """Return a part's result, or leave it in the file at `path`."""
     if part and not any(is_url(file.path) or os.path.exists(file.path) for file in part):
         raise LogdirNotFoundError(
             f"A worker can't find {part[0].path!r}. Workers must see the logs at the same path."
         )
-    return _quietly(read, part)
+    result = _quietly(read, part)
+    if not path:
+        return result
+    with open(path, "wb") as file:
+        return pickle.dump(result, file, pickle.HIGHEST_PROTOCOL)
 
 
 def _quietly(read: Callable[[Part], R], part: Part) -> R:

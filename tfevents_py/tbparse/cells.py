@@ -47,9 +47,9 @@ def _decode(log: Log, event_type: str, rows: Array) -> list[Array]:
     kind = KINDS[event_type]
     table: list[tuple[Any, ...]] = [(None,) * len(kind.fields + kind.extras)] * len(rows)
     failures = []
-    for position, value in log.rows.summaries(rows):
+    for position, value, payload in log.rows.summaries(rows):
         try:
-            table[position] = kind.cells(value)
+            table[position] = kind.cells(value, payload)
         except DamageError as error:
             failures.append((position, value.tag, str(error)))
     if failures:

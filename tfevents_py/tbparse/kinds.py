@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tfevents_py.format import hparams as codec
 from tfevents_py.format.bulk.labels import Label
-from tfevents_py.format.schema import Message
+from tfevents_py.format.bulk.octets import Array
+from tfevents_py.format.schema import EventMessage, Message
 from tfevents_py.format.tensors import read_tensor, tensor_array
 from tfevents_py.records import SessionStartInfo
 from tfevents_py.records.config import HParam
@@ -21,10 +23,13 @@ from tfevents_py.tbparse.rows import Test
 
 
 class Kind(NamedTuple):
-    """An event type. `cells` turns a summary value into a cell for each of `fields + extras`."""
+    """An event type. `cells` turns a summary value into a cell for each of `fields + extras`.
+
+    It is also given the event's bytes, if that holds no other value.
+    """
 
     test: Test
-    cells: Callable[[Message], tuple[Any, ...]]
+    cells: Callable[[Message, bytearray | None], tuple[Any, ...]]
     fields: tuple[str, ...] = ("value",)
     extras: tuple[str, ...] = ()
 
@@ -72,12 +77,12 @@ def _is_session_start(label: Label) -> bool:
     return label.plugin == PLUGIN and label.tag == TAGS[SessionStartInfo]
 
 
-def _tensor(value: Message) -> tuple[Any]:
+def _tensor(value: Message, _: object = None) -> tuple[Any]:
     array = tensor_array(read_tensor(value.tensor))
     return (array if array.ndim else array.item(),)
 
 
-def _text(value: Message) -> tuple[Any]:
+def _text(value: Message, _: object = None) -> tuple[Any]:
     tensor = value.tensor
     if len(strings := tensor.string_val) == 1 and all(x.size == 1 for x in tensor.tensor_shape.dim):
         return (strings[0].decode(errors="replace"),)
@@ -85,37 +90,48 @@ def _text(value: Message) -> tuple[Any]:
     return (read_text(record),) if record.dtype == "string" else _tensor(value)
 
 
-def _histogram(value: Message) -> tuple[Any, ...]:
+def _histogram(value: Message, payload: bytearray | None) -> tuple[Any, ...]:
     histo = value.histo
-    # The two arrays end the message's bytes, and copying those is far quicker than converting.
-    histo.DiscardUnknownFields()
-    data, size = bytearray(histo.SerializeToString()), 8 * len(histo.bucket)
-    start = len(data) - size
-    stop = start - (size and 1 + -(-size.bit_length() // 7))  # before the counts' key and length
-    limits = np.frombuffer(data[stop - 8 * len(histo.bucket_limit) : stop])
-    return (
-        np.frombuffer(data[start:]),
-        limits,
-        histo.max,
-        histo.min,
-        histo.num,
-        histo.sum,
-        histo.sum_squares,
+    arrays = payload and _in_place(payload, len(histo.bucket), len(histo.bucket_limit))
+    arrays = arrays or (np.array(histo.bucket, float), np.array(histo.bucket_limit, float))
+    return *arrays, histo.max, histo.min, histo.num, histo.sum, histo.sum_squares
+
+
+def _in_place(payload: bytearray, counts: int, limits: int) -> tuple[Array, Array] | None:
+    """Return views of a lone histogram's arrays, if they end its event, as they usually do."""
+    before_counts, before_limits = (
+        _array_prefix("bucket", counts),
+        _array_prefix("bucket_limit", limits),
+    )
+    counts_at = len(payload) - 8 * counts
+    limits_at = counts_at - len(before_counts) - 8 * limits
+    if not counts or limits_at < 1 or not payload.endswith(before_limits, 0, limits_at):
+        return None
+    if not payload.endswith(before_counts, 0, counts_at):
+        return None
+    return np.ndarray(counts, float, payload, counts_at), np.ndarray(
+        limits, float, payload, limits_at
     )
 
 
-def _image(value: Message) -> tuple[Any, ...]:
+@lru_cache(maxsize=4096)
+def _array_prefix(field: str, size: int) -> bytes:
+    histo = EventMessage().summary.value.add(histo={field: [0.0] * size}).histo
+    return bytes(histo.SerializeToString().rstrip(b"\0"))
+
+
+def _image(value: Message, _: object = None) -> tuple[Any, ...]:
     image = value.image
     return pixels(image.encoded_image_string, value.tag), image.height, image.width
 
 
-def _audio(value: Message) -> tuple[Any, ...]:
+def _audio(value: Message, _: object = None) -> tuple[Any, ...]:
     audio = value.audio
     samples = decode_clip(audio.encoded_audio_string, value.tag).samples
     return samples, audio.content_type, audio.length_frames, audio.sample_rate
 
 
-def _hparams(value: Message) -> tuple[dict[str, HParam]]:
+def _hparams(value: Message, _: object = None) -> tuple[dict[str, HParam]]:
     values = codec.session_values(codec.parse(value.metadata.plugin_data.content))
     return ({name: _hparam(x) for name, x in values.items()},)
 

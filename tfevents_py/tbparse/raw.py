@@ -156,7 +156,7 @@ class RawFile:
         if event_type == "scalars":
             events = list(map(ScalarEvent, times, steps, rows.value[series.rows].tolist()))
         else:
-            for at, value in rows.summaries(series.rows):
+            for at, value, _ in rows.summaries(series.rows):
                 events[at] = _BUILDERS[event_type](value, times[at], steps[at])
         return {
             tag: events[start] if event_type == "hparams" else events[start:stop]

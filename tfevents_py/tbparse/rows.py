@@ -29,7 +29,7 @@ class Rows:
     """Entries in reading order. A row's `source` is its place in `payloads`, or -1."""
 
     labels: Labels
-    payloads: list[bytes]
+    payloads: list[bytearray]
     file: Array
     label: Array
     wall_time: Array
@@ -44,17 +44,17 @@ class Rows:
 
     def event(self, row: int) -> Message:
         """Return the event of a row whose payload was kept."""
-        return EventMessage.FromString(self.payloads[self.source[row]])
+        return EventMessage.FromString(bytes(self.payloads[self.source[row]]))
 
-    def summaries(self, rows: Array) -> Iterator[tuple[int, Message]]:
-        """Yield each position in `rows` with its summary value, parsing each event once."""
+    def summaries(self, rows: Array) -> Iterator[tuple[int, Message, bytearray | None]]:
+        """Yield each position in `rows`, its summary value and, if alone, its event's bytes."""
         order, parsed = rows.argsort(kind="stable"), -1
         places = (column.tolist() for column in (self.source[rows[order]], self.slot[rows[order]]))
         for position, source, slot in zip(order.tolist(), *places, strict=True):
             if source != parsed:
                 parsed = source
-                values = EventMessage.FromString(self.payloads[source]).summary.value
-            yield position, values[slot]
+                values = EventMessage.FromString(bytes(self.payloads[source])).summary.value
+            yield position, values[slot], self.payloads[source] if len(values) == 1 else None
 
 
 def read_rows(files: Sequence[EventFile], keep: Test, *, floats: bool) -> Rows:
@@ -63,7 +63,7 @@ def read_rows(files: Sequence[EventFile], keep: Test, *, floats: bool) -> Rows:
     Without `floats`, those of rank-0 float tensors may be left out: their `value` says it all.
     """
     damage: list[Damage] = []
-    labels, payloads = Labels(), list[bytes]()
+    labels, payloads = Labels(), list[bytearray]()
     kept, is_number = PerLabel(keep), PerLabel(lambda label: label.form == "number")
     parts: list[list[Array]] = [[np.empty(0, dtype)] for dtype in _DTYPES]
     for entries in read_entries(files, damage):
@@ -73,7 +73,9 @@ def read_rows(files: Sequence[EventFile], keep: Test, *, floats: bool) -> Rows:
                 wanted &= ~(numbers & _surely_floats(entries))
             records, source[wanted] = np.unique(entries.record[wanted], return_inverse=True)
             source[wanted] += len(payloads)
-            payloads += map(entries.frames.payload, records.tolist())
+            frames = entries.frames
+            bounds = map(slice, frames.begin[records].tolist(), frames.end[records].tolist())
+            payloads += map(frames.buffer.__getitem__, bounds)
         narrow = entries.file.astype(np.int32), entries.label.astype(np.int32)
         columns = *narrow, entries.wall_time, entries.step, entries.value, entries.slot, source
         for part, column in zip(parts, columns, strict=True):

@@ -73,7 +73,7 @@ class Frames:
     intact: bool  # the quick check passed, and has overwritten the framing
 
     def payload(self, record: int) -> bytes:
-        return bytes(self.buffer[self.begin.item(record) : self.end.item(record)])
+        return bytes(memoryview(self.buffer)[self.begin.item(record) : self.end.item(record)])
 
     def framed(self) -> bytearray:
         """Return a copy of the buffer in which each record has its true framing."""
