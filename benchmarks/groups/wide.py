@@ -1,4 +1,4 @@
-"""every reader and command on inputs of unusual shapes, and again at ten times the size
+"""every function and command on inputs of unusual shapes, and again at ten times the size
 
 Each line gives the time on the larger input, how many times longer that is than on the smaller,
 and where a peer does the same job, how many times faster we are on the smaller and the larger.
@@ -9,13 +9,15 @@ import itertools
 import os
 import shutil
 import warnings
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from click.testing import CliRunner
 from tbparse import SummaryReader
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import SummaryWriter
 
 import tfevents_py as t
 from benchmarks import logs
@@ -72,14 +74,96 @@ def corpus(path, size):
 
 
 def command(*args):
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), suppress(SystemExit):
-        main(list(map(str, args)))
+    result = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
+    assert "Error:" not in result.stderr, result.stderr
+
+
+def writing_jobs(size):
+    """Return each job by name, with what torch's writer does for it."""
+    rng = np.random.default_rng(0)
+    tags = {f"layer{index}/norm": index / 7 for index in range(200 * size)}
+    runs = {f"run{index}": {"loss": index / 7} for index in range(20 * size)}
+    values, pixels = rng.uniform(-1, 1, 10_000 * size), rng.random((32 * size, 32, 3))
+    text, config = "Some **text**. " * 100 * size, dict(list(tags.items())[: 20 * size])
+    return {
+        "log_event, many tags": (
+            lambda: t.log_event(tags),
+            lambda writer: [writer.add_scalar(*item) for item in tags.items()],
+        ),
+        "log_event, many runs": (
+            lambda: t.log_event(runs),
+            lambda writer: writer.add_scalars("loss", dict.fromkeys(runs, 0.1)),
+        ),
+        "log_series": (
+            lambda: t.log_series(range(100 * size), a=values[: 100 * size]),
+            lambda writer: [writer.add_scalar("a", x) for x in values[: 100 * size]],
+        ),
+        "log_hparams": (
+            lambda: t.log_hparams(config),
+            lambda x: x.add_hparams(config, {}, run_name="."),
+        ),
+        "text": (lambda: t.log_event(a=text), lambda writer: writer.add_text("a", text)),
+        "summary_histogram": (
+            lambda: t.log_event(a=t.summary_histogram(values)),
+            lambda writer: writer.add_histogram("a", values),
+        ),
+        "summary_image": (
+            lambda: t.log_event(a=t.summary_image(pixels)),
+            lambda writer: writer.add_image("a", pixels, dataformats="HWC"),
+        ),
+        "summary_audio": (
+            lambda: t.log_event(a=t.summary_audio(values)),
+            lambda writer: writer.add_audio("a", values),
+        ),
+    }
+
+
+def time_writing(size, fresh):
+    """Return the time of ten calls of each job, and torch's."""
+
+    def ours(job):
+        with t.with_logdir(next(fresh)):
+            for _ in range(10):
+                job()
+
+    def theirs(job):
+        with SummaryWriter(str(next(fresh))) as writer:
+            for _ in range(10):
+                job(writer)
+
+    return {
+        name: (best(partial(ours, job), 3), best(partial(theirs, peer), 3), "torch")
+        for name, (job, peer) in writing_jobs(size).items()
+    }
+
+
+def time_reading(path, fresh):
+    """Return the time of each job, and its peer's."""
+    peers = {
+        "Rust loader": rust_loader(path, 2),
+        "tbparse": best(lambda: SummaryReader(str(path)).scalars, 1),
+    }
+    return {
+        name: (best(job, 2), peers.get(peer), peer)
+        for name, (job, peer) in jobs(path, fresh).items()
+    }
+
+
+def report(title, small, large):
+    print(f"  {title}")
+    for name, (seconds, peer_seconds, peer) in large.items():
+        line = f"    {name:<26}{duration(seconds):>9} {seconds / small[name][0]:5.1f}x longer"
+        if peer:
+            ratios = small[name][1] / small[name][0], peer_seconds / seconds
+            line += " {:6.1f}x {:6.1f}x {}".format(*ratios, peer) + "  BEHIND" * (min(ratios) < 1)
+        print(line, flush=True)
 
 
 def jobs(path, fresh):
     """Return each job by name, with the peer that does the same."""
     table = t.read_scalars(path)
     tag = table["tag"].iloc[0]
+    metric = t.read_trials(path).columns[-1]
     few = table[table["run"].isin(table["run"].unique()[:20]) & (table["tag"] == tag)]
     return {
         "read_scalars": (lambda: t.read_scalars(path), "Rust loader"),
@@ -92,11 +176,20 @@ def jobs(path, fresh):
         "aggregate": (lambda: t.aggregate(path, by=()), None),
         "to_wide, add_hparams": (lambda: t.add_hparams(t.to_wide(few), path), None),
         "plot_scalars": (lambda: t.plot_scalars(few).savefig(io.BytesIO()), None),
+        "events_logdir, value": (lambda: t.value(list(t.events_logdir(path)), as_list=True), None),
         "follow_scalars": (lambda: next(t.follow_scalars(path)), "tbparse"),
         "tfevents ls": (lambda: command("ls", path), "tbparse"),
         "tfevents trials": (lambda: command("trials", path), "tbparse"),
         "tfevents aggregate": (
             lambda: command("aggregate", path, "--by", "", "-o", f"{next(fresh)}.parquet"),
+            None,
+        ),
+        "tfevents aggregate, logs": (
+            lambda: command("aggregate", path, "--by", "", "--tag", metric, "-o", next(fresh)),
+            None,
+        ),
+        "tfevents plot": (
+            lambda: command("plot", path, "--tag", tag, "-o", f"{next(fresh)}.png"),
             None,
         ),
         "tfevents export": (lambda: command("export", path), None),
@@ -112,19 +205,10 @@ def run(scratch):
     shapes = [tiny_runs, many_tags, merged_events, media, restarts]
     if Path(os.environ.get("TFEVENTS_CORPUS", ""), "expected.json").exists():
         shapes.append(corpus)
+    report("writing", time_writing(1, fresh), time_writing(10, fresh))
     for shape in shapes:
-        results = []
+        timings = []
         for size in (1, 10):
             shape(path := scratch / f"{shape.__name__}{size}", size)
-            tbparse = best(lambda path=path: SummaryReader(str(path)).scalars, 1)
-            peers = {"Rust loader": rust_loader(path, 2), "tbparse": tbparse}
-            timed = {name: (best(job, 2), peer) for name, (job, peer) in jobs(path, fresh).items()}
-            results.append((timed, peers))
-        print(f"  {shape.__name__.replace('_', ' ')}")
-        for name, (seconds, peer) in results[1][0].items():
-            growth = seconds / results[0][0][name][0]
-            line = f"    {name:<26}{duration(seconds):>9} {growth:5.1f}x longer"
-            if peer:
-                small, large = (peers[peer] / timed[name][0] for timed, peers in results)
-                line += f" {small:6.1f}x {large:6.1f}x {peer}{'  BEHIND' * (min(small, large) < 1)}"
-            print(line, flush=True)
+            timings.append(time_reading(path, fresh))
+        report(shape.__name__.replace("_", " "), *timings)
