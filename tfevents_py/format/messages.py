@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import struct
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import attrs
 
 from tfevents_py.format.framing import check_size, frame
-from tfevents_py.format.schema import EventMessage, Message
+from tfevents_py.format.schema import EventMessage, Message, MetadataMessage
 from tfevents_py.format.tensors import fill_tensor, read_tensor
 from tfevents_py.records import (
     Audio,
@@ -88,15 +89,21 @@ def read_summary(value: Message) -> SummaryValue:
     elif form in _MEDIA:
         content[form] = read_record(_MEDIA[form], getattr(value, form))
     if value.HasField("metadata"):
-        metadata = value.metadata
-        content["metadata"] = SummaryMetadata(
-            metadata.plugin_data.plugin_name,
-            metadata.display_name,
-            metadata.description,
-            metadata.plugin_data.content,
-            enum_word(DATA_CLASSES, metadata.data_class),
-        )
+        stored = value.metadata.SerializeToString()
+        read = _common_metadata if len(stored) < 256 else _read_metadata
+        content["metadata"] = read(stored)
     return SummaryValue(tag_of(value), **content)
+
+
+def _read_metadata(stored: bytes) -> SummaryMetadata:
+    metadata = MetadataMessage.FromString(stored)
+    plugin, data_class = metadata.plugin_data, enum_word(DATA_CLASSES, metadata.data_class)
+    labels = metadata.display_name, metadata.description
+    return SummaryMetadata(plugin.plugin_name, *labels, plugin.content, data_class)
+
+
+# Most summaries repeat the same metadata, and frozen records can be shared.
+_common_metadata = lru_cache(maxsize=1024)(_read_metadata)
 
 
 def fill_summary(value: Message, summary: SummaryValue, tag: str) -> None:

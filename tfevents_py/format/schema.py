@@ -87,8 +87,11 @@ def _build_pool() -> Any:
     return pool
 
 
+def _message_class(name: str) -> Any:
+    return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"tf.{name}"))
+
+
 _POOL = _build_pool()
-EventMessage: Any = message_factory.GetMessageClass(_POOL.FindMessageTypeByName("tf.Event"))
-HParamsMessage: Any = message_factory.GetMessageClass(
-    _POOL.FindMessageTypeByName("tf.HParamsPluginData")
-)
+EventMessage = _message_class("Event")
+MetadataMessage = _message_class("SummaryMetadata")
+HParamsMessage = _message_class("HParamsPluginData")

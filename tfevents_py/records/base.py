@@ -77,24 +77,26 @@ def _brief(x: object) -> str:
 
 def field(*, converter: Cast, default: Any = attrs.NOTHING, eq: bool = True) -> Any:
     """Declare a field that casts with `converter(value, name)`. None stands for the default."""
-    optional = default is not attrs.NOTHING
-
-    def convert(x: Any, attribute: attrs.Attribute[Any]) -> Any:
-        if x is default or (x is None and optional):
-            return default
-        return converter(x, attribute.name)
-
-    return attrs.field(default=default, eq=eq, converter=attrs.Converter(convert, takes_field=True))
+    return attrs.field(default=default, eq=eq, metadata={"cast": converter})
 
 
 def record(cls: type[R]) -> type[R]:
     """Make a subclass of `Record` a frozen attrs class."""
-    return attrs.frozen(cls, eq=False, repr=False)
+    return attrs.frozen(cls, eq=False, repr=False, field_transformer=_with_casts)
+
+
+def _with_casts(cls: type, fields: list[Any]) -> list[Any]:
+    def converter(cast: Cast, name: str, default: Any) -> Callable[[Any], Any]:
+        if default is attrs.NOTHING:
+            return lambda x: cast(x, name)
+        return lambda x: default if x is default or x is None else cast(x, name)
+
+    return [x.evolve(converter=converter(x.metadata["cast"], x.name, x.default)) for x in fields]
 
 
 def text(x: object, name: str) -> str:
     """Cast to text that UTF-8 can hold."""
-    cast: str = cast_one(x, str, name)
+    cast: str = x if type(x) is str else cast_one(x, str, name)
     if not cast.isascii():
         try:
             cast.encode()
@@ -115,13 +117,13 @@ def checked_key(key: object) -> str:
 
 def number(x: object, name: str) -> float:
     """Cast to a float."""
-    cast: float = cast_one(x, float, name)
+    cast: float = x if type(x) is float else cast_one(x, float, name)
     return cast
 
 
 def integer(x: object, name: str, bits: int = 64) -> int:
     """Cast to an int that fits a signed field of the file format."""
-    cast: int = cast_one(x, int, name)
+    cast: int = x if type(x) is int else cast_one(x, int, name)
     if not -(1 << bits - 1) <= cast < 1 << bits - 1:
         shown = cast if cast.bit_length() < 256 else "a larger number"
         raise InputError(
@@ -132,14 +134,14 @@ def integer(x: object, name: str, bits: int = 64) -> int:
 
 def one(kind: type) -> Cast:
     """Cast to a single value of `kind`."""
-    return lambda x, name: cast_one(x, kind, name)
+    return lambda x, name: x if type(x) is kind else cast_one(x, kind, name)
 
 
 def several(kind: type) -> Cast:
     """Cast to a tuple of `kind`, with nothing missing. A single value is a tuple of one."""
 
     def cast(x: object, name: str) -> tuple[Any, ...]:
-        items = as_items(x)
+        items = x if type(x) is tuple else as_items(x)
         if set(map(type, items)) <= {kind}:
             return items
         if any(item is None for item in items):

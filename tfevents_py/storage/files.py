@@ -22,7 +22,7 @@ FILE_PREFIX = f"events.out.{MARK}"
 # Unfinished outputs lie in directories with this prefix, which readers pass over.
 STAGE_PREFIX = ".unfinished-output-"
 BINARY = getattr(os, "O_BINARY", 0)
-_NAMED_AS_COPY = re.compile(r"^\.| \(\d+\)|[Cc]opy\b|(\.bak|\.orig|\.old|\.tmp|~)$")
+_COPY_SUFFIXES = (".bak", ".orig", ".old", ".tmp", "~")
 _COPY_SAMPLE = 256
 
 
@@ -111,7 +111,7 @@ def find_files(logdir: Location) -> list[EventFile]:
 def in_order(files: list[EventFile]) -> list[EventFile]:
     """Sort files by run and name. Of a file and a copy beside it, keep one."""
     files = sorted(files, key=lambda file: (run_order(file.run), file.name))
-    if not (suspects := {file for file in files if _NAMED_AS_COPY.search(file.name)}):
+    if not (suspects := {file for file in files if _is_named_as_copy(file.name)}):
         return files
     originals: dict[str, list[EventFile]] = defaultdict(list)
     for file in files:
@@ -181,6 +181,10 @@ def describe_file(run: str, name: str, path: str, status: os.stat_result) -> Eve
 def file_identity(path: Location, status: os.stat_result) -> Hashable:
     # Some network file systems give every file the inode 0.
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+
+
+def _is_named_as_copy(name: str) -> bool:
+    return name[0] == "." or " (" in name or "copy" in name.lower() or name.endswith(_COPY_SUFFIXES)
 
 
 def _spare(file: EventFile, originals: list[EventFile]) -> EventFile | None:

@@ -45,7 +45,7 @@ def value(x: Any, *, as_list: bool = False) -> Any:
 
 def _summaries(x: Any) -> list[SummaryValue | None]:
     if isinstance(x, Event):
-        x = x.summary
+        return [None] if x.summary is None else list(x.summary)
     if x is None or isinstance(x, SummaryValue):
         return [x]
     if not is_vector(x):

@@ -127,11 +127,17 @@ def summary_hparams(
     >>> value(summary_hparams({"opt": {"lr": 0.1}}, layers=[8, 16])).hparams
     {'opt.lr': 0.1, 'layers': (8, 16)}
     """
-    values = flatten([*hparams, named])
+    return hparams_summary(session_start([*hparams, named], trial_id, time_created_secs))
+
+
+def session_start(
+    configs: list[Any], trial_id: str | None, time_created_secs: float | None
+) -> SessionStartInfo:
+    """Return the record of a trial with these configs."""
+    values = flatten(configs)
     if trial_id is None:
         trial_id = xxhash.xxh3_128_hexdigest(codec.exact_json(values, sort_keys=True))
-    session = SessionStartInfo(text(trial_id, "trial_id"), _time(time_created_secs), values)
-    return hparams_summary(session)
+    return SessionStartInfo(text(trial_id, "trial_id"), _time(time_created_secs), values)
 
 
 def hparams_summary(record: codec.PluginRecord) -> SummaryValue:

@@ -12,8 +12,7 @@ from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
 from tfevents_py.records.base import integer
 from tfevents_py.storage.files import Location, absolute, is_url
 from tfevents_py.storage.urls import redact
-from tfevents_py.summaries.content import value
-from tfevents_py.summaries.hparams import summary_hparams, summary_hparams_config
+from tfevents_py.summaries.hparams import hparams_summary, session_start, summary_hparams_config
 from tfevents_py.writing.writer import State, writer_for
 
 
@@ -71,10 +70,9 @@ class Logdir:
         **named: Any,
     ) -> SummaryValue:
         """Log this trial's settings, as `log_hparams` does."""
-        summary = summary_hparams(
-            *hparams, named, trial_id=trial_id, time_created_secs=time_created_secs
-        )
-        self._writer.log_hparams(summary, value(summary).hparams)
+        session = session_start([*hparams, named], trial_id, time_created_secs)
+        summary = hparams_summary(session)
+        self._writer.log_hparams(summary, session.hparams)
         return summary
 
     def log_hparams_config(

@@ -20,6 +20,8 @@ _MAX_VALUE = 1024
 _STAMP = EventMessage(wall_time=1.0, step=1).SerializeToString()
 # By protobuf's number for a field's type: double, float and bytes.
 _CODES = {1: "d", 2: "f", 12: "s"}
+# The messages to look into. A plugin's content, such as hparams, is data too.
+_CONTENTS, _METADATA = {"image", "histo", "audio", "tensor"}, {"metadata", "plugin_data"}
 # By dtype: the fields that may hold a tensor's floats.
 _FLOAT_FIELDS = {1: ("tensor_content", "float_val"), 2: ("tensor_content", "double_val")}
 
@@ -50,12 +52,13 @@ def find_layout(body: bytes, labels: Labels) -> Layout | None:
             label, is_float = labels.describe(value)[0], _is_stored_float(value)
             offsets = {4: 0, 8: 0}
             position = body.index(tag := value.tag.encode(), position) + len(tag)
-            for old, new in _change_data(value):
+            is_number = labels[label].form in ("simple_value", "number")
+            for old, new in _change_data(value, _CONTENTS if is_number else _CONTENTS | _METADATA):
                 position = body.index(old, position) + len(old)
                 span = slice(position - len(old), position)
                 probe[span], layout.mask[span] = new, bytes(len(old))
                 offsets[len(old)] = span.start
-            if labels[label].form not in ("simple_value", "number"):
+            if not is_number:
                 offsets = {4: 0, 8: 0}
             elif not is_float:
                 return None
@@ -75,11 +78,11 @@ def _is_stored_float(value: Message) -> bool:
     return len(data) == 1 and data[0] in usual and not value.HasField("exact")
 
 
-def _change_data(message: Message) -> Iterator[tuple[bytes, bytes]]:
+def _change_data(message: Message, inner: set[str]) -> Iterator[tuple[bytes, bytes]]:
     """Change a value's floats and blobs, and yield the bytes of each before and after."""
     for field, content in message.ListFields():
-        if field.name in ("image", "histo", "audio", "tensor"):
-            yield from _change_data(content)
+        if field.name in inner:
+            yield from _change_data(content, inner)
         elif code := _CODES.get(field.type):
             repeated = not isinstance(content, float | bytes)
             items: list[Any] = list(content) if repeated else [content]
