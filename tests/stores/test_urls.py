@@ -51,6 +51,13 @@ def test_logs_reach_the_store_and_no_local_folder_is_made(tmp, url):
     assert list(tmp.iterdir()) == []
 
 
+def test_an_unfinished_output_is_passed_over(tmp):
+    for run in ("a", ".unfinished-output-x/new"):
+        plain.write(tmp / run, [plain.scalar("a", 0, 1)])
+    for logdir in (tmp, tmp.as_uri()):
+        assert read_scalars(logdir)["run"].tolist() == ["a"]
+
+
 def test_parts_never_change_and_are_no_restarts(url):
     logdir = Logdir(url)
     before = {}
@@ -143,7 +150,8 @@ def test_credentials_appear_in_no_message(monkeypatch):
     url = "memory://user:hunter22@host/logs?sig=abcdef123"
     with pytest.raises(LogdirNotFoundError, match="'memory://host/logs'"):
         read_scalars(url)
-    assert repr(Logdir(url)) == "Logdir('memory://host/logs')"
+    for secret in (url, "memory://token@host/logs"):
+        assert repr(Logdir(secret)) == "Logdir('memory://host/logs')"
 
     secrets = ["hunter22", "abcdef123", "from-the-environment"]
 

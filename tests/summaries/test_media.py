@@ -1,5 +1,6 @@
 import io
 import math
+import pickle
 import struct
 import wave
 import zlib
@@ -177,6 +178,7 @@ def test_users_can_teach_summary_image_a_type():
         pass
 
     summary_image.register(Board, lambda board, **options: summary_image(np.eye(2), **options))
+    assert pickle.loads(pickle.dumps(summary_image)) is summary_image
     assert summary_image(Board(), tag="b") == summary_image(np.eye(2), tag="b")
     assert logged(summary_image([Board(), Board()])).shape == (2, 2, 2, 1)
 
