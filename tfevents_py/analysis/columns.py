@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tfevents_py.format.bulk.octets import Array
 from tfevents_py.records.base import identity
 from tfevents_py.records.config import HParam
 
@@ -24,6 +25,12 @@ def hparam_columns(rows: Rows, taken: Collection[str], *, masked: bool = False) 
         columns[name]: typed_column([row.get(name, pd.NA) for row in rows], masked=masked)
         for name in names
     }
+
+
+def hparams_by_row(rows: Rows, codes: Array, taken: Collection[str]) -> pd.DataFrame:
+    """Return a table of `rows[code]` for each code. A missing hparam is `pd.NA`."""
+    distinct = pd.DataFrame(hparam_columns(rows, taken, masked=True), index=range(len(rows)))
+    return distinct.take(codes).reset_index(drop=True)
 
 
 def hparam_names(rows: Rows) -> list[str]:

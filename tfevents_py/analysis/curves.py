@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfevents_py.analysis.columns import distinct_names, hparam_columns
+from tfevents_py.analysis.columns import distinct_names, hparams_by_row
 from tfevents_py.errors import InputError
 from tfevents_py.reading.hparams import find_trials
 from tfevents_py.reading.points import repeated_names
 from tfevents_py.reading.scalars import read_scalars
 from tfevents_py.reading.selection import Names, Patterns
+from tfevents_py.reading.trials import Trials
 from tfevents_py.storage import Location
 
 
@@ -75,21 +76,29 @@ def add_hparams(frame: pd.DataFrame, logdir: Location) -> pd.DataFrame:
     0  valid  loss  0.1
     """
     check_columns(frame, ("run",), "read_scalars")
-    trials, (codes, runs) = find_trials(logdir), pd.factorize(frame["run"])
+    return _with_hparams(frame, find_trials(logdir))
+
+
+def _with_hparams(frame: pd.DataFrame, trials: Trials) -> pd.DataFrame:
+    codes, runs = pd.factorize(frame["run"])
     if strangers := set(runs) - trials.places.keys():
         raise InputError(f"`logdir` has no run {min(strangers)!r}. Give the one that was read.")
     rows = [trials.hparams[trials.places[run].trial] for run in runs]
-    hparams = pd.DataFrame(hparam_columns(rows, frame.columns, masked=True), index=range(len(rows)))
-    return pd.concat([frame, hparams.take(codes).set_axis(frame.index)], axis=1)
+    hparams = hparams_by_row(rows, codes, frame.columns)
+    return pd.concat([frame, hparams.set_axis(frame.index)], axis=1)
 
 
-def read_metrics(logdir: Location, *, tags: Patterns, rename: bool, **query: Any) -> pd.DataFrame:
-    """Read scalars chosen by tag or by metric name. With `rename`, `tag` holds the metric names."""
+def read_metrics(logdir: Location, *, tags: Patterns, by_trial: bool, **query: Any) -> pd.DataFrame:
+    """Read scalars chosen by tag or by metric name.
+
+    With `by_trial`, `tag` holds the metric names, and each row has its trial's hparams.
+    """
     choice, frame = Names(tags, "tags"), read_scalars(logdir, **query)
-    places = find_trials(logdir).places
+    trials = find_trials(logdir)
     series = frame.groupby(["run", "tag"], observed=True).size()
-    pairs = [(tag, places[run].metric(tag)) for run, tag in series.index]
+    pairs = [(tag, trials.places[run].metric(tag)) for run, tag in series.index]
     chosen = choice.choose({name for pair in pairs for name in pair})
-    names = [metric if rename or tag not in chosen else tag for tag, metric in pairs]
+    names = [metric if by_trial or tag not in chosen else tag for tag, metric in pairs]
     frame["tag"] = repeated_names(names, series.to_numpy(), sorted(set(names)))
-    return frame[np.array([bool(chosen & set(pair)) for pair in pairs], bool).repeat(series)]
+    frame = frame[np.array([bool(chosen & set(pair)) for pair in pairs], bool).repeat(series)]
+    return _with_hparams(frame, trials) if by_trial else frame

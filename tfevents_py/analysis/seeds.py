@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from tfevents_py.analysis.attempts import fresh_starts, since, tell_of_attempts
-from tfevents_py.analysis.columns import hparam_columns
+from tfevents_py.analysis.columns import hparams_by_row
 from tfevents_py.analysis.grouping import group_trials
 from tfevents_py.analysis.reduction import average_repeats, find_op, into_cells, reduce_cells
 from tfevents_py.errors import InputError, SelectionError, check_choice, warn
@@ -137,15 +137,14 @@ def _reduce(job: _Job, files: Part) -> _Result:
     points, result = since(points, job.fresh_starts), _Result(findings)
     members: dict[tuple[int, str], dict[str, list[slice]]] = {}
     logged = set(zip(points.runs, points.tags, strict=True))
-    bounds = points.starts.tolist(), points.counts.cumsum().tolist()
-    for run, tag, start, stop in zip(points.runs, points.tags, *bounds, strict=True):
+    for run, tag, rows in points.series():
         group, place = job.places[run]
         # PyTorch's child repeats a final result at step 0, which is no point of the curve.
-        is_aside = run != place.trial and not place.group and (place.trial, tag) in logged
+        is_aside = place.adopts(run) and (place.trial, tag) in logged
         result.metrics.add(metric := f"hparams/{tag}" if is_aside else place.metric(tag))
         if job.tags.may_match(metric):
             trials = members.setdefault((group, metric), {})
-            trials.setdefault(place.trial, []).append(slice(start, stop))
+            trials.setdefault(place.trial, []).append(rows)
 
     ops = list(map(find_op, job.ops))
     for (group, metric), trials in members.items():
@@ -208,10 +207,7 @@ def _table(
     counts = np.array([len(curve[0]) for curve in curves.values()], np.int64)
     group = np.array([number for number, _ in curves], np.int64).repeat(counts)
     tags = [tag for _, tag in curves]
-    frame = pd.DataFrame(
-        hparam_columns(hparams, ["tag", *names], masked=True), index=range(len(hparams))
-    )
-    frame = frame.take(group).reset_index(drop=True)
+    frame = hparams_by_row(hparams, group, ["tag", *names])
     columns: dict[str, Any] = {"tag": repeated_names(tags, counts, sorted(set(tags)))}
     for index, name in enumerate(names):
         empty = np.empty(0, np.int64 if index < 2 else float)

@@ -39,20 +39,10 @@ class Statistics:
             hparams = {name: x for name, x in cells if x is not pd.NA}
             curves = found.setdefault(identity(hparams), (hparams, {}))[1]  # type: ignore[arg-type]
             curves.setdefault(frame["tag"].iloc[start], []).append(frame.iloc[start:stop])
-        varying = differing([hparams for hparams, _ in found.values()])
-        spell = {
-            name: _speller([x[name] for x, _ in found.values() if name in x]) for name in varying
-        }
+        labels = _labels([hparams for hparams, _ in found.values()])
         self.groups = [
-            GroupCurves(
-                ", ".join(
-                    f"{name}={spell[name](hparams[name])}" for name in varying if name in hparams
-                )
-                or "all",
-                hparams,
-                {tag: pd.concat(parts) if parts[1:] else parts[0] for tag, parts in curves.items()},
-            )
-            for hparams, curves in found.values()
+            GroupCurves(label, hparams, {tag: _joined(parts) for tag, parts in curves.items()})
+            for label, (hparams, curves) in zip(labels, found.values(), strict=True)
         ]
 
 
@@ -79,6 +69,21 @@ def _cells(column: pd.Series[Any]) -> list[Any]:
     """Return a column's values, with `pd.NA` for a missing one. A column of text has NaN there."""
     is_text = column.dtype.kind == "O" and column.dtype != object
     return [pd.NA if is_text and not isinstance(x, str) else x for x in column.tolist()]
+
+
+def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(parts) if len(parts) > 1 else parts[0]
+
+
+def _labels(groups: list[dict[str, Any]]) -> list[str]:
+    """Name each group by the hparams on which the groups differ."""
+    words: list[list[str]] = [[] for _ in groups]
+    for name in differing(groups):
+        spell = _speller([hparams[name] for hparams in groups if name in hparams])
+        for own, hparams in zip(words, groups, strict=True):
+            if name in hparams:
+                own.append(f"{name}={spell(hparams[name])}")
+    return [", ".join(own) or "all" for own in words]
 
 
 def _speller(values: list[Any]) -> Callable[[Any], str]:

@@ -103,7 +103,7 @@ class Mirror:
             if not is_wanted:
                 continue
             trial, group = place or Place(name, "")
-            is_adopted = name != trial and not group
+            is_adopted = place is not None and place.adopts(name)
             if is_adopted and trial in runs and run.tags & runs[trial].tags:
                 group = _ASIDE
             row = _joined(prefix, trial)

@@ -32,15 +32,14 @@ def command(
     Example:
       tfevents plot logs --tag valid/loss --color lr --smooth 0.8 --log -o loss.pdf
     """
-    from tfevents_py.analysis.curves import add_hparams, read_metrics
+    from tfevents_py.analysis.curves import read_metrics
     from tfevents_py.plot.canvas import check_figure_path, save_figure
     from tfevents_py.plot.curves import plot_scalars
 
     show_progress()
     check_figure_path(output, overwrite=overwrite)
     # With colours for hparams, train and valid curves could not be told apart in one panel.
-    frame = read_metrics(logdir, rename=color != "run", **query)
-    frame = frame if color == "run" else add_hparams(frame, logdir)
+    frame = read_metrics(logdir, by_trial=color != "run", **query)
     color = f"{color}.hparam" if f"{color}.hparam" in frame else color
     save_figure(
         plot_scalars(frame, color=color, smooth=smooth, log=log), output, overwrite=overwrite

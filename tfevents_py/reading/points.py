@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Protocol
 
@@ -46,6 +46,11 @@ class Points:
     def starts(self) -> Array:
         starts: Array = self.counts.cumsum() - self.counts
         return starts
+
+    def series(self) -> Iterator[tuple[str, str, slice]]:
+        """Yield each series' run, tag and rows."""
+        rows = map(slice, self.starts.tolist(), self.counts.cumsum().tolist())
+        return zip(self.runs, self.tags, rows, strict=True)
 
     def keep_series(self, chosen: Sequence[bool]) -> Points:
         """Return some of the series."""

@@ -20,7 +20,7 @@ from tfevents_py.reading.files import Origin
 SEGMENT = np.dtype(
     [(name, np.int64) for name in ("tag", "file", "marker", "count", "first_step", "top_step")]
 )
-_NEVER = np.iinfo(np.int64).max
+NEVER = np.iinfo(np.int64).max
 
 
 class Marker(NamedTuple):
@@ -62,9 +62,9 @@ class History:
         for series in np.flatnonzero(suspect).tolist():
             first, last = bounds[series], bounds[series + 1]
             own, rows = segments[first:last], slice(offsets[first], offsets[last])
-            stale[rows] = _reached(step[rows], _writer_limits(own, spans))
+            stale[rows] = reached(step[rows], _writer_limits(own, spans))
             if marked[first]:
-                stale[rows] |= _reached(step[rows], self._marker_limits(own, wall_time[rows]))
+                stale[rows] |= reached(step[rows], self._marker_limits(own, wall_time[rows]))
         return stale if stale.any() else None
 
     def _writer_spans(self, runs: Array) -> Array:
@@ -102,7 +102,7 @@ class History:
             if count:
                 times = np.fmax(wall_time[done : done + count], max(clock, begun))
                 moments.append(np.maximum.accumulate(times))
-                limits.append(np.full(count, _NEVER))
+                limits.append(np.full(count, NEVER))
                 is_point.append(np.ones(count, bool))
                 clock, done = times.max(), done + count
         if not done:
@@ -127,11 +127,12 @@ def _writer_limits(segments: Array, spans: Array) -> Array:
     writer, begun, ended = spans[:, segments["file"]]
     openers = np.unique(writer, return_index=True)[1]
     openers = openers[begun[openers].argsort()]
-    lowest = np.minimum.accumulate(np.append(segments["first_step"][openers], _NEVER)[::-1])[::-1]
+    lowest = np.minimum.accumulate(np.append(segments["first_step"][openers], NEVER)[::-1])[::-1]
     limits: Array = lowest[begun[openers].searchsorted(ended, "right")].repeat(segments["count"])
     return limits
 
 
-def _reached(step: Array, limits: Array) -> Array:
-    reached: Array = (step >= limits) & (limits != _NEVER)
-    return reached
+def reached(step: Array, limits: Array) -> Array:
+    """Tell which steps are at or past their limit. `NEVER` is no limit."""
+    past: Array = (step >= limits) & (limits != NEVER)
+    return past

@@ -30,6 +30,10 @@ class Place(NamedTuple):
     trial: str
     group: str
 
+    def adopts(self, run: str) -> bool:
+        """Tell whether the run at this place is a timestamp-named child of the trial."""
+        return run != self.trial and not self.group
+
     def metric(self, tag: str) -> str:
         """Name one of the run's tags as a metric of the trial."""
         return f"{self.group}/{tag}" if self.group else tag

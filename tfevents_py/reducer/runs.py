@@ -62,9 +62,7 @@ def read_run(directory: Location, decoder: RunDecoder) -> dict[str, Curve]:
         tags |= dict.fromkeys(label.tag for label in labels if label.is_scalar)
     report_damage(damage)
     points, _ = collector.finish("all")
-    rows = map(slice, points.starts, points.counts.cumsum())
     curves = {
-        tag: Curve(run, points.step[own], points.value[own])
-        for run, tag, own in zip(points.runs, points.tags, rows, strict=True)
+        tag: Curve(run, points.step[own], points.value[own]) for run, tag, own in points.series()
     }
     return {tag: curves[tag] for tag in tags if tag in curves}

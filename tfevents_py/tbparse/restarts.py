@@ -12,12 +12,11 @@ from tfevents_py.format.bulk.labels import Label
 from tfevents_py.format.bulk.octets import Array
 from tfevents_py.reading.files import Origin
 from tfevents_py.reading.points import PointCollector
+from tfevents_py.reading.restarts import NEVER, reached
 from tfevents_py.reading.survey import ALL_STEPS, ALL_TAGS
 from tfevents_py.storage import EventFile
 from tfevents_py.summaries.hparams import PLUGIN
 from tfevents_py.tbparse.rows import Rows
-
-_NEVER = np.iinfo(np.int64).max
 
 
 def superseded(rows: Rows, files: Mapping[EventFile, Origin]) -> Array:
@@ -36,7 +35,7 @@ def superseded(rows: Rows, files: Mapping[EventFile, Origin]) -> Array:
         own = slice(bounds[file], bounds[file + 1])
         step = rows.step[own]
         if versioned[file]:
-            stale[own] = _reached(step, is_marker[own])
+            stale[own] = _restarted(step, is_marker[own])
         elif (step[1:] < step[:-1]).any():
             stale[own] = _turned_back(step, rows.label[own], is_summary[own])
     # These two rules are older than tensor summaries, and leave them alone.
@@ -57,12 +56,11 @@ def _series_name(label: Label) -> str | None:
     return None if label.tag is None or label.plugin == PLUGIN else f"{label.kind}:{label.tag}"
 
 
-def _reached(step: Array, is_restart: Array) -> Array:
+def _restarted(step: Array, is_restart: Array) -> Array:
     """Tell the rows whose step is at or past that of a later restart."""
-    later = np.append(np.where(is_restart, step, _NEVER)[1:], _NEVER)
+    later = np.append(np.where(is_restart, step, NEVER)[1:], NEVER)
     lowest = np.minimum.accumulate(later[::-1])[::-1]
-    reached: Array = (step >= lowest) & (lowest != _NEVER)
-    return reached
+    return reached(step, lowest)
 
 
 def _turned_back(step: Array, label: Array, is_summary: Array) -> Array:
@@ -71,5 +69,5 @@ def _turned_back(step: Array, label: Array, is_summary: Array) -> Array:
     stale = np.zeros(len(step), bool)
     if back.any():
         for own in pd.Series(label).groupby(label).indices.values():
-            stale[own] = _reached(step[own], back[own])
+            stale[own] = _restarted(step[own], back[own])
     return stale
