@@ -6,6 +6,7 @@ from pathlib import Path
 from crc32c import crc32c
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
 
 def checksum(data):
@@ -68,3 +69,45 @@ def points(directory):
         for value in event.summary.value
         if value.HasField("simple_value")
     ]
+
+
+def text(tag, step, content, time=2.0):
+    tensor = {"dtype": "DT_STRING", "string_val": [content.encode()]}
+    value = {"tag": tag, "tensor": tensor, "metadata": {"plugin_data": {"plugin_name": "text"}}}
+    return Event(wall_time=time, step=step, summary={"value": [value]})
+
+
+def _plugin_event(name, time, **fields):
+    content = HParamsPluginData(**{name: fields}).SerializeToString()
+    metadata = {"plugin_data": {"plugin_name": "hparams", "content": content}}
+    return Event(
+        wall_time=time, summary={"value": [{"tag": f"_hparams_/{name}", "metadata": metadata}]}
+    )
+
+
+def hparams(values, time=2.0):
+    kinds = {bool: "bool_value", str: "string_value"}
+    spelt = {name: {kinds.get(type(x), "number_value"): x} for name, x in values.items()}
+    return _plugin_event("session_start_info", time, hparams=spelt)
+
+
+def experiment(metrics=(), time=2.0):
+    return _plugin_event("experiment", time, metric_infos=[{"name": {"tag": x}} for x in metrics])
+
+
+def three_records(values, metrics, time=2.0):
+    """What torch and Lightning write for one set of hparams."""
+    end = _plugin_event("session_end_info", time, status="STATUS_SUCCESS")
+    return [experiment(metrics, time), hparams(values, time), end]
+
+
+def curve(tag, steps, value):
+    return [scalar(tag, step, value) for step in steps]
+
+
+def job(directory, begun, *parts, pace=0.001):
+    """Write one writer's file. Its events, given singly or in lists, follow `pace` apart."""
+    events = [x for part in parts for x in (part if isinstance(part, list) else [part])]
+    for number, event in enumerate(events, 1):
+        event.wall_time = begun + number * pace
+    return write(directory, [version(begun), *events], f"events.out.tfevents.{begun}")
