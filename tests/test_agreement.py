@@ -14,7 +14,6 @@ import tfevents_py as tfe
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::tfevents_py.errors.TfeventsWarning"),
-    pytest.mark.xfail(reason="the tools don't share one engine"),
 ]
 
 

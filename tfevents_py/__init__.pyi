@@ -1,7 +1,6 @@
 """The public names. `__init__.py` imports each on first use, from the module named here."""
 
 from . import vctrs as vctrs
-from .analysis.contents import list_tags as list_tags
 from .analysis.curves import add_hparams as add_hparams
 from .analysis.curves import to_wide as to_wide
 from .analysis.seeds import aggregate as aggregate
@@ -28,13 +27,14 @@ from .export.media import write_media as write_media
 from .export.tables import write_table as write_table
 from .plot.curves import plot_aggregate as plot_aggregate
 from .plot.curves import plot_scalars as plot_scalars
-from .reading.events import collect_events as collect_events
-from .reading.events import events_logdir as events_logdir
-from .reading.hparams import read_experiment as read_experiment
-from .reading.hparams import read_hparams as read_hparams
-from .reading.hparams import read_sessions as read_sessions
-from .reading.scalars import read_scalars as read_scalars
-from .reading.tail import follow_scalars as follow_scalars
+from .readers.events import collect_events as collect_events
+from .readers.events import events_logdir as events_logdir
+from .readers.follow import follow_scalars as follow_scalars
+from .readers.hparams import read_experiment as read_experiment
+from .readers.hparams import read_hparams as read_hparams
+from .readers.hparams import read_sessions as read_sessions
+from .readers.list_tags import list_tags as list_tags
+from .readers.scalars import read_scalars as read_scalars
 from .records import Damage as Damage
 from .records import Event as Event
 from .records import Experiment as Experiment

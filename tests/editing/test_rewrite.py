@@ -18,7 +18,6 @@ from support.server import eventually, tensorboard
 import tfevents_py as tfe
 from tfevents_py import check_logdir, rewrite_logdir
 from tfevents_py.cli import main
-from tfevents_py.editing import sieve
 from tfevents_py.format.bulk import scan
 
 UNKNOWN = b"\x09" + bytes(8) + b"\xfa\x03\x03new"  # an event with a field 63
@@ -173,7 +172,6 @@ def test_a_resumed_run_reads_back_as_its_source_does(files, tags, steps, every):
         plain.write("logs", events, f"events.out.tfevents.{number}")
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="ignore"):
         patch.setattr(scan, "WINDOW", 200)
-        patch.setattr(sieve, "_BATCH", 5)
         rewrite_logdir("logs", "copy", tags=tags, steps=steps, every=every)
     expected = scalars("logs", tags=tags, steps=steps)
     by_tag = expected.groupby("tag")

@@ -144,7 +144,7 @@ def test_a_marker_works_within_a_file_under_a_frozen_clock(tmp):
             [version(100.05), start(5, 101), *series("train", range(5, 15), 2, 101)], id="other-tag"
         ),
         pytest.param(
-            [version(200), start(0, 200), *series("eval", range(10, 20), 2, 200)], id="going-on"
+            [version(200), start(10, 200), *series("eval", range(10, 20), 2, 200)], id="going-on"
         ),
         pytest.param(
             [version(99), start(0, 99), *series("eval", [0, 1] * 5, 2, 100)], id="repeats"

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfevents_py.format.bulk.octets import Array
+from tfevents_py.arrays import Array
+from tfevents_py.format import hparams_codec
 from tfevents_py.records.base import identity
 from tfevents_py.records.config import HParam
 
@@ -77,15 +78,15 @@ def typed_column(cells: list[Any], *, masked: bool) -> pd.Series[Any]:
     """
     gaps = np.array([x is pd.NA for x in cells], bool)
     present = [x for x in cells if x is not pd.NA]
-    kinds = set(map(type, present))
-    if kinds == {bool} or (kinds == {int} and -(2**63) <= min(present) <= max(present) < 2**63):
-        plain, nullable = ("bool", "boolean") if kinds == {bool} else ("int64", "Int64")
+    kind = hparams_codec.column_type(present)
+    if kind is bool or (kind is int and -(2**63) <= min(present) <= max(present) < 2**63):
+        plain, nullable = ("bool", "boolean") if kind is bool else ("int64", "Int64")
         return pd.Series(cells, dtype=nullable if gaps.any() else plain)
     with_nan = [math.nan if x is pd.NA else x for x in cells]
-    if kinds <= {float}:
+    if kind is float or not present:
         floats = np.array(with_nan, float)
         return pd.Series(pd.arrays.FloatingArray(floats, gaps) if masked and gaps.any() else floats)
     column = pd.Series(np.fromiter(cells if masked else with_nan, object, len(cells)), dtype=object)
     # pandas' own type for text can't hold lone surrogates.
-    is_text = kinds == {str} and not re.search("[\ud800-\udfff]", "".join(present))
+    is_text = kind is str and not re.search("[\ud800-\udfff]", "".join(present))
     return column.infer_objects() if is_text else column

@@ -9,11 +9,7 @@ import pandas as pd
 
 from tfevents_py.analysis.columns import distinct_names, hparams_by_row
 from tfevents_py.errors import InputError
-from tfevents_py.reading.hparams import find_trials
-from tfevents_py.reading.points import repeated_names
-from tfevents_py.reading.scalars import read_scalars
-from tfevents_py.reading.selection import Names, Patterns
-from tfevents_py.reading.trials import Trials
+from tfevents_py.reading import Logs, Patterns, StepRange, Trials
 from tfevents_py.storage import Location
 
 
@@ -58,12 +54,13 @@ def to_wide(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def add_hparams(frame: pd.DataFrame, logdir: Location) -> pd.DataFrame:
+def add_hparams(frame: pd.DataFrame, logdir: Location, *, resume: str = "latest") -> pd.DataFrame:
     """Put beside each row the hparams of the trial that its run belongs to.
 
     Args:
         frame: Any table with a `run` column.
         logdir: Where its runs are.
+        resume: What the table was read with.
 
     Returns:
         The table with a column for each hparam, which is `pd.NA` where a trial lacks it. One
@@ -76,29 +73,33 @@ def add_hparams(frame: pd.DataFrame, logdir: Location) -> pd.DataFrame:
     0  valid  loss  0.1
     """
     check_columns(frame, ("run",), "read_scalars")
-    return _with_hparams(frame, find_trials(logdir))
+    # Whoever read the table has been told of any damage.
+    runs = list(map(str, frame["run"].unique())) or None
+    return with_hparams(frame, Logs(logdir, runs=runs, resume=resume, on_damage="ignore").trials)
 
 
-def _with_hparams(frame: pd.DataFrame, trials: Trials) -> pd.DataFrame:
-    codes, runs = pd.factorize(frame["run"])
-    if strangers := set(runs) - trials.places.keys():
-        raise InputError(f"`logdir` has no run {min(strangers)!r}. Give the one that was read.")
-    rows = [trials.hparams[trials.places[run].trial] for run in runs]
+def with_hparams(frame: pd.DataFrame, trials: Trials) -> pd.DataFrame:
+    (codes, runs), names = pd.factorize(frame["run"]), trials.runs_by_name()
+    if strangers := set(runs) - names.keys():
+        raise InputError(
+            f"`logdir` has no run {min(strangers)!r}. Give the `logdir` and `resume` that were read."
+        )
+    rows = [trials.hparams.get(trials.places[names[run]].trial, {}) for run in runs]
     hparams = hparams_by_row(rows, codes, frame.columns)
     return pd.concat([frame, hparams.set_axis(frame.index)], axis=1)
 
 
-def read_metrics(logdir: Location, *, tags: Patterns, by_trial: bool, **query: Any) -> pd.DataFrame:
-    """Read scalars chosen by tag or by metric name.
+def read_metrics(logs: Logs, tags: Patterns, steps: StepRange, *, by_trial: bool) -> pd.DataFrame:
+    """Read scalars, with a metric's name as the `tag` where that is how it was asked for.
 
-    With `by_trial`, `tag` holds the metric names, and each row has its trial's hparams.
+    With `by_trial` all have that name, and each row has its trial's hparams.
     """
-    choice, frame = Names(tags, "tags"), read_scalars(logdir, **query)
-    trials = find_trials(logdir)
-    series = frame.groupby(["run", "tag"], observed=True).size()
-    pairs = [(tag, trials.places[run].metric(tag)) for run, tag in series.index]
-    chosen = choice.choose({name for pair in pairs for name in pair})
-    names = [metric if by_trial or tag not in chosen else tag for tag, metric in pairs]
-    frame["tag"] = repeated_names(names, series.to_numpy(), sorted(set(names)))
-    frame = frame[np.array([bool(chosen & set(pair)) for pair in pairs], bool).repeat(series)]
-    return _with_hparams(frame, trials) if by_trial else frame
+    points, asked = logs.scalars(tags, steps), set(tags or ())
+    metrics = (
+        logs.trials.places[run].metric(tag)
+        for run, tag in zip(points.runs, points.tags, strict=True)
+    )
+    points.tags = [
+        x if by_trial or x in asked else tag for x, tag in zip(metrics, points.tags, strict=True)
+    ]
+    return with_hparams(points.to_frame(), logs.trials) if by_trial else points.to_frame()

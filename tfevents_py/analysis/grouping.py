@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from tfevents_py.analysis.columns import differing, hparam_names, sort_key
 from tfevents_py.errors import InputError, SelectionError, warn
-from tfevents_py.reading.selection import Names, Patterns
-from tfevents_py.reading.trials import BOOKKEEPING, Values
+from tfevents_py.reading import Names, Patterns, Values, is_bookkeeping
 from tfevents_py.records.base import identity
 
 
@@ -25,6 +24,7 @@ def group_trials(trials: Mapping[str, Values], over: Patterns, by: Patterns) -> 
     choice = Names(by, "by")
     if choice.patterns == ():
         return [Group({}, list(trials))]
+    _tell_of_twins(trials)
     _leave_out([name for name, hparams in trials.items() if not hparams], len(trials))
     trials = {name: hparams for name, hparams in trials.items() if hparams}
     names = hparam_names(list(trials.values()))
@@ -34,7 +34,7 @@ def group_trials(trials: Mapping[str, Values], over: Patterns, by: Patterns) -> 
         ignored = Names(over, "over")
         pooled = ignored.choose(names) if ignored.patterns else set()
     else:
-        pooled = {name for name in names if re.split(r"[./]", name)[-1] == "seed"} | {*BOOKKEEPING}
+        pooled = {name for name in names if _is_seed(name) or is_bookkeeping(name)}
     keys = [name for name in names if name not in pooled]
 
     groups: dict[Hashable, Group] = {}
@@ -48,6 +48,28 @@ def group_trials(trials: Mapping[str, Values], over: Patterns, by: Patterns) -> 
             "Name in `over` those that don't matter, or in `by` those that do."
         )
     return sorted(groups.values(), key=lambda g: [sort_key(g.hparams.get(key)) for key in keys])
+
+
+def _is_seed(name: str) -> bool:
+    return re.split(r"[./]", name)[-1] == "seed"
+
+
+def _tell_of_twins(trials: Mapping[str, Values]) -> None:
+    names = hparam_names(list(trials.values()))
+    seeds, settings = list(filter(_is_seed, names)), [x for x in names if not is_bookkeeping(x)]
+    first: dict[Hashable, str] = {}
+    twins = [
+        (earlier, trial)
+        for trial, values in trials.items()
+        if any(values.get(name) is not None for name in seeds)
+        and (earlier := first.setdefault(identity(tuple(map(values.get, settings))), trial))
+        != trial
+    ]
+    if twins:
+        warn(
+            f"{len(twins):,} trials equal another even in their seed, as {twins[0][1]!r} equals "
+            f"{twins[0][0]!r}. Each counts. Use `runs` to leave one out."
+        )
 
 
 def _leave_out(bare: list[str], total: int) -> None:

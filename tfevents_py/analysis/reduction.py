@@ -13,8 +13,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from tfevents_py.arrays import Array
 from tfevents_py.errors import InputError
-from tfevents_py.format.bulk.octets import Array
 
 # Reduces each row of a matrix, which has at least one column.
 Op: TypeAlias = Callable[[Array], Array]

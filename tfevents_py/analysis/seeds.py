@@ -7,24 +7,27 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 import pandas as pd
 
-from tfevents_py.analysis.attempts import fresh_starts, since, tell_of_attempts
 from tfevents_py.analysis.columns import hparams_by_row
-from tfevents_py.analysis.grouping import group_trials
+from tfevents_py.analysis.grouping import Group, group_trials
 from tfevents_py.analysis.reduction import average_repeats, find_op, into_cells, reduce_cells
+from tfevents_py.arrays import Array
 from tfevents_py.errors import InputError, SelectionError, check_choice, warn
-from tfevents_py.format.bulk.octets import Array
-from tfevents_py.reading.files import by_run
-from tfevents_py.reading.parts import Part, map_parts
-from tfevents_py.reading.points import repeated_names
-from tfevents_py.reading.selection import Names, Patterns
-from tfevents_py.reading.survey import Findings, Query, survey, survey_sessions
-from tfevents_py.reading.trials import Place, Trials, Where
+from tfevents_py.reading import (
+    Logs,
+    Metrics,
+    Patterns,
+    Points,
+    StepRange,
+    Steps,
+    Trials,
+    Where,
+    repeated_names,
+)
 from tfevents_py.records.base import several
-from tfevents_py.storage import Location, find_files
+from tfevents_py.storage import Location
 
 MAX_INTERPOLATED = 2_000_000_000  # steps times trials, for one tag of one group
 _BLOCK = 1 << 22  # interpolated values at a time
@@ -32,23 +35,14 @@ _BLOCK = 1 << 22  # interpolated values at a time
 Series = tuple[Array, Array]  # steps and values
 
 
-class _Job(NamedTuple):
-    places: Mapping[str, tuple[int, Place]]  # each run's group and trial
-    fresh_starts: Mapping[str, float]
-    tags: Names
-    ops: tuple[str, ...]
-    align: str
+class _Curve(NamedTuple):
+    """One metric of one group, and the trials in it that the user should know of."""
 
-
-@attrs.define
-class _Result:
-    """Each group's and tag's columns (step, n, then the ops), and what the user should know."""
-
-    findings: Findings
-    curves: dict[tuple[int, str], list[Array]] = attrs.Factory(dict)
-    metrics: set[str] = attrs.Factory(set)
-    repeats: list[tuple[str, str]] = attrs.Factory(list)
-    nans: list[tuple[str, str, int]] = attrs.Factory(list)
+    group: int
+    metric: str
+    columns: list[Array]  # step, n, then the ops
+    repeats: list[str]
+    nans: list[tuple[str, int]]
 
 
 def aggregate(
@@ -59,7 +53,11 @@ def aggregate(
     tags: Patterns = None,
     ops: str | Iterable[str] = ("mean", "std"),
     align: str = "exact",
+    runs: Patterns = None,
+    steps: StepRange = None,
     where: Where = None,
+    resume: str = "latest",
+    on_damage: str = "warn",
     executor: Executor | None = None,
 ) -> pd.DataFrame:
     """Group a sweep's trials by their hyperparameters, and reduce each group's curves.
@@ -70,15 +68,14 @@ def aggregate(
     Args:
         logdir: A directory or a URL.
         over: The hparams that may differ within a group, as names or globs. By default, those
-            whose last part is "seed", and "logging_dir", "output_dir" and "run_name".
+            whose last part is "seed", and bookkeeping such as "output_dir".
         by: Instead of `over`, the hparams that a group shares. `()` makes one group of all.
-        tags: Metrics, named as in `read_trials`: a name, a glob, or several.
+        tags: As for `read_scalars`.
         ops: "mean", "median", "min", "max", "sum", "std", "var" and "sem" (all with n - 1); a
             percentile such as "q25"; or "ci95", the half-width of Student's interval for the mean.
         align: "exact" pools equal steps. "interpolate" gives each trial a value at every step of
             its group, linearly, but never past its own ends.
-        where: A mapping of hparams to values, or a function of a trial's hparams.
-        executor: Any `concurrent.futures.Executor`, to spread the groups over.
+        runs, steps, where, resume, on_damage, executor: As for `read_scalars`.
 
     Returns:
         A DataFrame of the grouping hparams, `tag`, `step`, `n` (the number of trials behind the
@@ -95,76 +92,64 @@ def aggregate(
     ops = tuple(dict.fromkeys(several(str)(ops, "ops")))
     for op in ops:
         find_op(op)
-    choice, align = Names(tags, "tags"), check_choice(align, ("exact", "interpolate"), "align")
-    files = find_files(logdir)
-    if not files:
+    align = check_choice(align, ("exact", "interpolate"), "align")
+    logs = Logs(
+        logdir, runs=runs, where=where, resume=resume, on_damage=on_damage, executor=executor
+    )
+    if not logs.files:
         raise SelectionError("`logdir` holds no event files: those have 'tfevents' in their names.")
-    first_pass = survey_sessions(files, executor)
-    first_pass.report()
-    runs, sessions = by_run(files), first_pass.sessions
-    trials = Trials(runs, sessions.hparams)
-    chosen = {name: trials.hparams[name] for name in trials.matching(where)}
-    if by is None or by:
-        # A sweep's root holds its description, and is no trial left out.
-        chosen = {
-            k: values for k, values in chosen.items() if values or k not in sessions.experiments
-        }
-    groups = group_trials(chosen, over, by)
+    groups: list[Group] = []
 
-    numbers = {trial: number for number, group in enumerate(groups) for trial in group.trials}
-    places = {run: (numbers[p.trial], p) for run, p in trials.places.items() if p.trial in numbers}
-    units: list[Part] = [[] for _ in groups]
-    for run, (number, _) in places.items():
-        units[number] += runs[run]
-    total = _Result(Findings())
-    job = _Job(places, fresh_starts(trials, sessions), choice, ops, align)
-    for part in map_parts(partial(_reduce, job), units, executor):
-        total.findings.update(part.findings)
-        total.curves |= part.curves
-        total.metrics |= part.metrics
-        total.repeats += part.repeats
-        total.nans += part.nans
-    total.findings.report(told=first_pass)
-    tell_of_attempts(trials, sessions, total.findings.superseded)
-    metrics = choice.choose(total.metrics)
-    _tell(total, metrics)
-    curves = {key: total.curves[key] for key in sorted(total.curves) if key[1] in metrics}
+    def plan() -> tuple[Any, list[list[str]]]:
+        trials = logs.trials
+        groups.extend(group_trials({x: trials.hparams[x] for x in logs.chosen_trials()}, over, by))
+        numbers = {trial: number for number, group in enumerate(groups) for trial in group.trials}
+        places = ((run, trials.places[run].trial) for run in sorted(logs.chosen_runs))
+        group_of_run = {run: numbers[trial] for run, trial in places if trial in numbers}
+        units: list[list[str]] = [[] for _ in groups]
+        for run, number in group_of_run.items():
+            units[number].append(run)
+        return partial(_reduce, group_of_run, ops, align), units
+
+    results = logs.reduce_together(plan, Metrics(tags, "tags", logs.runs), Steps(steps))
+    curves = sorted((x for key, x in results.items() if logs.is_chosen(*key)), key=lambda x: x[:2])
+    _tell(curves)
     return _table([group.hparams for group in groups], curves, ops)
 
 
-def _reduce(job: _Job, files: Part) -> _Result:
-    points, findings = survey(files, Query())
-    points, result = since(points, job.fresh_starts), _Result(findings)
-    members: dict[tuple[int, str], dict[str, list[slice]]] = {}
-    logged = set(zip(points.runs, points.tags, strict=True))
+def _reduce(
+    group_of_run: Mapping[str, int], ops: Iterable[str], align: str, points: Points, trials: Trials
+) -> dict[tuple[str, str], _Curve]:
+    """Return each group's curves, under the run and tag of their first series."""
+    members: dict[tuple[int, str], tuple[tuple[str, str], dict[str, list[slice]]]] = {}
     for run, tag, rows in points.series():
-        group, place = job.places[run]
-        # PyTorch's child repeats a final result at step 0, which is no point of the curve.
-        is_aside = place.adopts(run) and (place.trial, tag) in logged
-        result.metrics.add(metric := f"hparams/{tag}" if is_aside else place.metric(tag))
-        if job.tags.may_match(metric):
-            trials = members.setdefault((group, metric), {})
-            trials.setdefault(place.trial, []).append(rows)
+        if run in group_of_run:
+            place = trials.places[run]
+            _, by_trial = members.setdefault(
+                (group_of_run[run], place.metric(tag)), ((run, tag), {})
+            )
+            by_trial.setdefault(place.trial, []).append(rows)
 
-    ops = list(map(find_op, job.ops))
-    for (group, metric), trials in members.items():
+    functions, curves = list(map(find_op, ops)), {}
+    for (group, metric), (first, by_trial) in members.items():
+        curves[first] = curve = _Curve(group, metric, [], [], [])
         series = []
-        for trial, parts in trials.items():
+        for trial, parts in by_trial.items():
             given = [
                 np.concatenate([x[rows] for rows in parts]) for x in (points.step, points.value)
             ]
             steps, values = average_repeats(*given)
             if len(steps) < len(given[0]):
-                result.repeats.append((trial, metric))
+                curve.repeats.append(trial)
             if (nans := np.isnan(values)).any():
-                result.nans.append((trial, metric, int(steps[nans.argmax()])))
+                curve.nans.append((trial, int(steps[nans.argmax()])))
             series.append((steps, values))
         blocks = []
-        for block in _interpolated(series, metric) if job.align == "interpolate" else [series]:
+        for block in _interpolated(series, metric) if align == "interpolate" else [series]:
             steps, cells, counts = into_cells(*zip(*block, strict=True))
-            blocks.append([steps, counts, *reduce_cells(cells, counts, ops)])
-        result.curves[group, metric] = list(map(np.concatenate, zip(*blocks, strict=True)))
-    return result
+            blocks.append([steps, counts, *reduce_cells(cells, counts, functions)])
+        curve.columns.extend(map(np.concatenate, zip(*blocks, strict=True)))
+    return curves
 
 
 def _interpolated(series: list[Series], metric: str) -> Iterator[list[Series]]:
@@ -186,13 +171,13 @@ def _interpolated(series: list[Series], metric: str) -> Iterator[list[Series]]:
         yield block
 
 
-def _tell(result: _Result, metrics: set[str]) -> None:
-    if repeats := [each for each in result.repeats if each[1] in metrics]:
+def _tell(curves: list[_Curve]) -> None:
+    if repeats := [(trial, x.metric) for x in curves for trial in x.repeats]:
         warn(
             f"Averaged the values at repeated steps in {len(repeats):,} curves, such as "
             f"{repeats[0][1]!r} of the trial {repeats[0][0]!r}."
         )
-    if nans := [each for each in result.nans if each[1] in metrics]:
+    if nans := [(trial, x.metric, step) for x in curves for trial, step in x.nans]:
         named = "; ".join(f"{tag!r} of {trial!r} from step {step}" for trial, tag, step in nans[:5])
         warn(
             f"{len(nans):,} curves hold NaN, which makes their group's statistics NaN there: "
@@ -201,15 +186,15 @@ def _tell(result: _Result, metrics: set[str]) -> None:
 
 
 def _table(
-    hparams: list[dict[str, Any]], curves: dict[tuple[int, str], list[Array]], ops: tuple[str, ...]
+    hparams: list[dict[str, Any]], curves: list[_Curve], ops: tuple[str, ...]
 ) -> pd.DataFrame:
     names = ["step", "n", *ops]
-    counts = np.array([len(curve[0]) for curve in curves.values()], np.int64)
-    group = np.array([number for number, _ in curves], np.int64).repeat(counts)
-    tags = [tag for _, tag in curves]
+    counts = np.array([len(curve.columns[0]) for curve in curves], np.int64)
+    group = np.array([curve.group for curve in curves], np.int64).repeat(counts)
+    tags = [curve.metric for curve in curves]
     frame = hparams_by_row(hparams, group, ["tag", *names])
     columns: dict[str, Any] = {"tag": repeated_names(tags, counts, sorted(set(tags)))}
     for index, name in enumerate(names):
         empty = np.empty(0, np.int64 if index < 2 else float)
-        columns[name] = np.concatenate([empty, *(curve[index] for curve in curves.values())])
+        columns[name] = np.concatenate([empty, *(curve.columns[index] for curve in curves)])
     return pd.concat([frame, pd.DataFrame(columns, copy=False)], axis=1)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
+from posixpath import dirname
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tfevents_py.analysis.attempts import fresh_starts, since, tell_of_attempts
 from tfevents_py.analysis.columns import (
     differing,
     distinct_names,
@@ -18,13 +18,20 @@ from tfevents_py.analysis.columns import (
     typed_column,
 )
 from tfevents_py.errors import InputError, SelectionError, check_choice
-from tfevents_py.reading.files import by_run
-from tfevents_py.reading.parts import Part, map_parts
-from tfevents_py.reading.selection import Names, Patterns, nearest
-from tfevents_py.reading.survey import Findings, Query, survey
-from tfevents_py.reading.trials import BOOKKEEPING, Trials, Where, predicate
+from tfevents_py.reading import (
+    Logs,
+    Metrics,
+    Patterns,
+    Points,
+    StepRange,
+    Steps,
+    Trials,
+    Where,
+    is_bookkeeping,
+    nearest,
+)
 from tfevents_py.records.base import several
-from tfevents_py.storage import Location, find_files
+from tfevents_py.storage import Location
 
 
 class _Stats(NamedTuple):
@@ -47,7 +54,11 @@ def read_trials(
     *,
     metrics: Patterns = None,
     stats: str | Iterable[str] = ("last",),
+    runs: Patterns = None,
+    steps: StepRange = None,
     where: Where = None,
+    resume: str = "latest",
+    on_damage: str = "warn",
     executor: Executor | None = None,
 ) -> pd.DataFrame:
     """Read a row for each trial, with its hyperparameters and its results.
@@ -57,11 +68,10 @@ def read_trials(
 
     Args:
         logdir: A directory or a URL.
-        metrics: A name, a glob, or several.
-        stats: Any of "last", "min" and "max". "last" is the last point written, even a NaN;
+        metrics: As `tags` for `read_scalars`.
+        stats: Any of "last", "min" and "max". "last" is the point logged last, even a NaN;
             the others pass over NaN.
-        where: A mapping of hparams to values, or a function of a trial's hparams.
-        executor: Any `concurrent.futures.Executor`, to spread the runs over.
+        runs, steps, where, resume, on_damage, executor: As for `read_scalars`.
 
     Returns:
         A DataFrame of `trial`, a column for each hparam, and one for each metric: "loss" for one
@@ -76,62 +86,55 @@ def read_trials(
     0  lr=0.01  0.01        0.05
     1   lr=0.1  0.10        0.50
     """
-    return trial_table(logdir, metrics, stats, where, executor).frame
+    logs = Logs(
+        logdir, runs=runs, where=where, resume=resume, on_damage=on_damage, executor=executor
+    )
+    return trial_table(logs, metrics, stats, steps).frame
 
 
 def trial_table(
-    logdir: Location,
+    logs: Logs,
     metrics: Patterns,
     stats: str | Iterable[str],
-    where: Where,
-    executor: Executor | None,
+    steps: StepRange,
     *,
     masked: bool = False,
 ) -> TrialTable:
     """Do the work of `read_trials`. With `masked`, a missing cell is distinct from a NaN."""
-    choice = Names(metrics, "metrics")
     stats = [
         check_choice(stat, _Stats._fields[1:], "stats") for stat in several(str)(stats, "stats")
     ]
     if not (stats := list(dict.fromkeys(stats))):
         raise InputError("`stats` must name at least one of 'last', 'min' and 'max'.")
-    predicate(where)  # A bad one is refused before the long read.
-    runs, findings = by_run(find_files(logdir)), Findings()
-    series: dict[tuple[str, str], _Stats] = {}
-    for found, more in map_parts(_summarise, runs.values(), executor):
-        series |= found
-        findings.update(more)
-    findings.report()
-
-    trials = Trials(runs, findings.sessions.hparams)
-    tell_of_attempts(trials, findings.sessions, findings.superseded)
-    if starts := fresh_starts(trials, findings.sessions):
-        series = {key: own for key, own in series.items() if key[0] not in starts}
-        series |= _summarise([file for run in starts for file in runs[run]], starts)[0]
-    results: dict[str, dict[str, _Stats]] = {}
+    series = logs.reduce(_summarise, Metrics(metrics, "metrics", logs.runs), Steps(steps))
+    names = logs.chosen_trials()
+    results: dict[str, dict[str, _Stats]] = {name: {} for name in names}
+    finals = []
     for (run, tag), own in series.items():
-        place = trials.places[run]
-        row, metric = results.setdefault(place.trial, {}), place.metric(tag)
-        row[metric] = _merge(row[metric], own) if metric in row else own
-    # A sweep's root often holds its description and nothing else.
-    idle = findings.sessions.experiments.keys() - results.keys()
-    names = [name for name in trials.matching(where) if trials.hparams[name] or name not in idle]
-    hparams, rows = (
-        [trials.hparams[name] for name in names],
-        [results.get(name, {}) for name in names],
-    )
+        place = logs.trials.places[run]
+        if place.is_final:
+            finals.append(
+                (place.trial, place._replace(group=dirname(place.group)).metric(tag), own)
+            )
+        elif logs.is_chosen(run, tag):
+            row, metric = results[place.trial], place.metric(tag)
+            row[metric] = _merge(row[metric], own) if metric in row else own
+    for trial, metric, own in finals if steps is None else ():
+        if metric in results.get(trial, ()):
+            results[trial][metric] = results[trial][metric]._replace(last=own.last)
+    hparams, rows = [logs.trials.hparams[name] for name in names], list(results.values())
 
     columns = {
         "trial": pd.Series(names, dtype=str),
         **hparam_columns(hparams, ["trial"], masked=masked),
     }
-    chosen = sorted(choice.choose({metric for row in rows for metric in row}))
+    chosen = sorted({metric for row in rows for metric in row})
     wanted = {f"{m}.{stat}" if stats[1:] else m: (m, stat) for m in chosen for stat in stats}
     labels = distinct_names(wanted, columns, ".metric" if stats[1:] else f".{stats[0]}")
     for label, (metric, stat) in wanted.items():
         cells = [getattr(row[metric], stat) if metric in row else pd.NA for row in rows]
         columns[labels[label]] = typed_column(cells, masked=masked)
-    telling = [name for name in differing(hparams) if name not in BOOKKEEPING]
+    telling = [name for name in differing(hparams) if not is_bookkeeping(name)]
     varying = distinct_names(telling, ["trial"], ".hparam")
     return TrialTable(pd.DataFrame(columns), list(varying.values()), list(labels.values()))
 
@@ -147,16 +150,12 @@ def ranked(frame: pd.DataFrame, column: str, *, descending: bool = False) -> pd.
     return frame.take(sorted(order, key=lambda row: keys[row][0]))
 
 
-def _summarise(
-    files: Part, starts: dict[str, float] | None = None
-) -> tuple[dict[tuple[str, str], _Stats], Findings]:
-    points, findings = survey(files, Query(), sessions=True)
-    points = since(points, starts or {})
-    lasts = points.counts.cumsum() - 1
+def _summarise(points: Points, _: Trials) -> dict[tuple[str, str], _Stats]:
+    lasts = points.starts + points.lasts
     extremes = (pick.reduceat(points.value, points.starts) for pick in (np.fmin, np.fmax))
     columns = points.wall_time[lasts], points.value[lasts], *extremes
     stats = map(_Stats, *(column.tolist() for column in columns))
-    return dict(zip(zip(points.runs, points.tags, strict=True), stats, strict=True)), findings
+    return dict(zip(zip(points.runs, points.tags, strict=True), stats, strict=True))
 
 
 def _merge(a: _Stats, b: _Stats) -> _Stats:

@@ -8,18 +8,15 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from tfevents_py.board.cells import sortable
-from tfevents_py.board.copies import Copies, Log
+from tfevents_py.board.copies import Copies
 from tfevents_py.errors import LogdirNotFoundError, SelectionError
 from tfevents_py.monitor.folder import Content, Folder
-from tfevents_py.monitor.index import TrialIndex
 from tfevents_py.monitor.records import HPARAMS_FILE, VERSION, plugin_frame
-from tfevents_py.reading.following import Bookmark
-from tfevents_py.reading.stream import report_damage
-from tfevents_py.reading.trials import Place, Trials, Values, Where, predicate
+from tfevents_py.reading import LiveLogs, Values, Where, predicate
 from tfevents_py.records import SessionEndInfo, SessionStartInfo
 from tfevents_py.records.config import HParams
 from tfevents_py.storage import Location, find_files
@@ -27,22 +24,23 @@ from tfevents_py.storage.files import FILE_PREFIX, absolute, is_url
 from tfevents_py.storage.names import UniqueNames, safe_name
 from tfevents_py.storage.urls import redact
 
-# Where a trial's `add_hparams` metrics go if they would overwrite its curves.
-_ASIDE = "hparams"
-
 
 class _Source(NamedTuple):
     location: str
     label: str
-    logs: TrialIndex
+    logs: LiveLogs
+    copies: Copies
+    identities: dict[int, Hashable]  # of each file, when it was first seen
+    numbers: dict[int, int]  # in the name of each file's link or copies
 
 
 class _Plan(NamedTuple):
-    """What the mirror should hold, by the names that TensorBoard is to show."""
+    """What the mirror should hold: the trials by the names to show, and the files by their own."""
 
     hparams: dict[str, Values]
     ends: dict[str, SessionEndInfo]
-    logs: list[tuple[str, Log]]
+    files: dict[str, Content]
+    copies: list[tuple[Copies, dict[tuple[int, str], str]]]
 
 
 class Mirror:
@@ -51,24 +49,26 @@ class Mirror:
     def __init__(self, path: str, logdirs: Sequence[Location], where: Where = None) -> None:
         self._where, self._matches = where, predicate(where)
         locations = list(dict.fromkeys(map(absolute, logdirs)))
-        labelled = zip(locations, _labels(locations), strict=True)
-        self._sources = [_Source(location, label, TrialIndex()) for location, label in labelled]
         self._folder = Folder(path)
+        self._sources = [
+            _Source(
+                location, label, logs := LiveLogs(report=len), Copies(logs, self._folder), {}, {}
+            )
+            for location, label in zip(locations, _labels(locations), strict=True)
+        ]
         self._folder.make_directory()
         self._can_link = _can_link(self._folder)
         self._directories, self._names = {"": ""}, UniqueNames()
-        self._numbers: dict[Bookmark, int] = {}
         self._counter = itertools.count(1)
-        self._copies = Copies(self._folder)
 
     def load(self) -> None:
         """Make the first pass, on which a missing logdir or an empty selection is an error."""
         for source in self._sources:
-            report_damage(source.logs.update(find_files(source.location)))
+            source.logs.refresh(find_files(source.location), source.copies)
         errors = []
         for source in self._sources:
             try:
-                source.logs.trials().matching(self._where)
+                source.logs.verdict.trials.matching(self._where)
             except SelectionError as error:
                 errors.append(error)
         if len(errors) == len(self._sources):
@@ -82,39 +82,57 @@ class Mirror:
                 files = find_files(source.location)
             except LogdirNotFoundError:
                 files = []  # It was there at first, and its writer will make it again.
-            report_damage(source.logs.update(files))
+            source.logs.refresh(files, source.copies)
         self._carry_out(self._plan(), before_retracting)
 
     def _plan(self) -> _Plan:
-        plan = _Plan({}, {}, [])
+        plan = _Plan({}, {}, {}, [])
         for source in self._sources:
-            self._add(plan, source, source.logs.trials())
+            self._add(plan, source)
         return plan
 
-    def _add(self, plan: _Plan, source: _Source, trials: Trials) -> None:
-        runs, sessions = source.logs.runs, source.logs.sessions
+    def _add(self, plan: _Plan, source: _Source) -> None:
+        verdict, catalog = source.logs.verdict, source.logs.catalog
+        trials, copied = verdict.trials, dict[tuple[int, str], str]()
         chosen = {trial for trial, values in trials.hparams.items() if self._matches(values)}
         # TensorBoard finds no metrics for a session in the root of its logdir.
         prefix = source.label if self._sources[1:] or "." in chosen else ""
-        for name, run in runs.items():
-            place = trials.places.get(name)
-            # A directory that only describes the sweep has no place, and no hparams to match.
-            is_wanted = place.trial in chosen if place else self._where is None
-            if not is_wanted:
+        damaged = {stretch.file for stretch in catalog.damage}
+        unfit = source.copies.odd_runs | {
+            *verdict.sessions.experiments,
+            *verdict.directories.adopted,
+        }
+        for file in filter(source.copies.is_stale, list(source.numbers)):
+            source.copies.forget(file)
+            del source.numbers[file]
+        for run, files in verdict.files.items():
+            trial, group, _ = trials.places[run]
+            # A directory that only describes the sweep has no hparams to match.
+            if trial not in chosen and (trial in trials.hparams or self._where is not None):
                 continue
-            trial, group = place or Place(name, "")
-            is_adopted = place is not None and place.adopts(name)
-            if is_adopted and trial in runs and run.tags & runs[trial].tags:
-                group = _ASIDE
             row = _joined(prefix, trial)
-            if place:
+            if trial in chosen:
                 plan.hparams[row] = trials.hparams[trial]
-                if not group and (end := sessions.end(name)) and end.status != "running":
+                if (end := trials.end(trial)) and end.status != "running":
                     plan.ends[row] = end
-            is_fit = not (run.awkward or is_adopted or name in sessions.experiments)
-            for mark in run.bookmarks.values():
-                is_linked = is_fit and self._can_link and not is_url(mark.file.path)
-                plan.logs.append((_joined(row, group), Log(source.location, mark, run, is_linked)))
+            for number in files:
+                file = catalog.files[number]
+                if number not in source.numbers:
+                    source.numbers[number] = next(self._counter)
+                name = _joined(
+                    self._directory(_joined(row, group)),
+                    f"{FILE_PREFIX}.{source.numbers[number]:010}",
+                )
+                # TensorBoard would miss points after damage, or in a file swapped for a longer copy.
+                is_fit = source.identities.setdefault(number, file.identity) == file.identity
+                is_fit &= not (
+                    number in verdict.contested or file.run in unfit or file.path in damaged
+                )
+                if is_fit and self._can_link and not is_url(file.path):
+                    plan.files[name] = file.path
+                else:
+                    plan.files[name], copied[number, run] = (), name
+        plan.copies.append((source.copies, copied))
 
     def _carry_out(self, plan: _Plan, before_retracting: Callable[[], None]) -> None:
         # The sessions go first, so that TensorBoard meets them before any in a linked file.
@@ -123,25 +141,15 @@ class Mirror:
             start = plugin_frame(SessionStartInfo(row, hparams=HParams(values)))
             end = [plugin_frame(plan.ends[row])] if row in plan.ends else []
             wanted[f"{self._directory(row)}/{HPARAMS_FILE}"] = (VERSION, start, *end)
-        known = self._numbers
-        self._numbers = {
-            log.mark: known.get(log.mark) or next(self._counter) for _, log in plan.logs
-        }
-        copied = {}
-        for run, log in plan.logs:
-            file = f"{FILE_PREFIX}.{self._numbers[log.mark]:010}"
-            name = _joined(self._directory(run), file)
-            wanted[name] = log.mark.file.path if log.is_linked else ()
-            if not log.is_linked:
-                copied[name] = log
-
+        wanted |= plan.files
         folder = self._folder
         if any(folder.contradicts(name, wanted.get(name)) for name in folder.made):
             before_retracting()
             folder.keep_only(wanted)
         for name, content in wanted.items():
             folder.put(name, content)
-        self._copies.catch_up(copied)
+        for copies, names in plan.copies:
+            copies.catch_up(names)
 
     def _directory(self, run: str) -> str:
         """Return a safe place in the mirror for a run, the same every time."""

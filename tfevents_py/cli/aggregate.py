@@ -37,7 +37,7 @@ def _list_option(*names: str, help: str) -> options.Decorator:
     default="exact",
     help="With 'interpolate', put runs with different steps on a common grid.",
 )
-@options.where_option
+@options.reading_options
 @click.option(
     "-o",
     "--output",
@@ -58,8 +58,8 @@ def command(
     Example:
       tfevents aggregate logs --tag valid/loss --ops mean,ci95 -o seeds.png
     """
+    from tfevents_py.analysis.groups import without_constants
     from tfevents_py.analysis.seeds import aggregate
-    from tfevents_py.analysis.statistics import without_constants
     from tfevents_py.cli.tables import print_table
     from tfevents_py.export.events import write_events
     from tfevents_py.export.tables import table_writer, write_table

@@ -13,7 +13,8 @@ from tfevents_py.cli.terminal import for_people, printable, show_progress, tell
 
 @click.command("check")
 @options.logdir_argument
-def command(logdir: str) -> None:
+@options.runs_option
+def command(logdir: str, runs: tuple[str, ...] | None) -> None:
     """List damaged stretches, and warn of what will mislead TensorBoard.
 
     The exit status is 1 if there is damage.
@@ -25,7 +26,7 @@ def command(logdir: str) -> None:
     from tfevents_py.editing.check import check_logdir
 
     show_progress()
-    if not (damage := check_logdir(logdir)):
+    if not (damage := check_logdir(logdir, runs=runs)):
         print("No damage.")
         return
     # A closed pipe must not turn the verdict into success.

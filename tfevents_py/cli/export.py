@@ -18,11 +18,8 @@ from tfevents_py.cli.terminal import show_progress, tell
 @click.option("--wide", is_flag=True, help="A column for each tag.")
 @click.option("--hparams", is_flag=True, help="Add a column for each hparam.")
 @click.option("--media", metavar="DIR", help="Write images, audio and text as files in DIR.")
-@options.runs_option
 @options.tags_option
-@options.steps_option
-@options.where_option
-@options.resume_option
+@options.reading_options
 @options.overwrite_option
 @options.jobs_option
 def command(
@@ -32,9 +29,9 @@ def command(
     hparams: bool,
     media: str | None,
     overwrite: bool,
-    resume: str,
-    executor: Any,
-    **selection: Any,
+    tags: Any,
+    steps: Any,
+    **query: Any,
 ) -> None:
     """Write scalars as a table, or media as files.
 
@@ -45,27 +42,28 @@ def command(
       tfevents export logs --wide --hparams -o results.xlsx
       tfevents export logs --media samples
     """
-    from tfevents_py.analysis.curves import add_hparams, to_wide
+    from tfevents_py.analysis.curves import to_wide, with_hparams
     from tfevents_py.cli.tables import print_table
     from tfevents_py.export.tables import table_writer, write_table
-    from tfevents_py.reading.scalars import read_scalars
+    from tfevents_py.reading import Logs
 
     show_progress()
     to_file = output if output != "-" else None
     if to_file is not None:
         table_writer(to_file, overwrite=overwrite)
+    logs = Logs(logdir, **query)
     if media is not None:
-        from tfevents_py.export.media import write_media
+        from tfevents_py.export.media import save_media
 
-        count = write_media(logdir, media, overwrite=overwrite, **selection)
+        count = save_media(logs, media, tags, steps, overwrite=overwrite)
         tell(f"Wrote {count:,} files to {media}")
         if output is None:
             return
-    frame = read_scalars(logdir, resume=resume, executor=executor, **selection)
+    frame = logs.scalars(tags, steps).to_frame()
     if frame.empty:
         tell("There are no scalars here. `tfevents ls` shows each run's tags.")
     frame = to_wide(frame) if wide else frame
-    frame = add_hparams(frame, logdir) if hparams else frame
+    frame = with_hparams(frame, logs.trials) if hparams else frame
     if to_file is None:
         print_table(frame, "csv")
     else:

@@ -12,20 +12,22 @@ from tfevents_py.cli.terminal import show_progress, tell
 
 @click.command("ls")
 @options.logdir_argument
+@options.runs_option
+@options.damage_option
 @options.format_option
 @options.jobs_option
-def command(logdir: str, form: str, executor: Any) -> None:
+def command(logdir: str, form: str, **query: Any) -> None:
     """List runs and tags, with their kinds, counts and steps.
 
     \b
     Example:
       tfevents ls logs
     """
-    from tfevents_py.analysis.contents import list_tags
     from tfevents_py.cli.tables import print_table
+    from tfevents_py.readers.list_tags import list_tags
 
     show_progress()
-    frame = list_tags(logdir, executor=executor)
+    frame = list_tags(logdir, **query)
     print_table(frame, form)
     if frame.empty:
         tell("No event files were found: those have 'tfevents' in their names.")

@@ -75,7 +75,7 @@ def names_option(*names: str, help: str) -> Decorator:
 
 logdir_argument = click.argument("logdir")
 runs_option = names_option("--run", "runs", help="Only this run.")
-tags_option = names_option("--tag", "tags", help="Only this tag.")
+tags_option = names_option("--tag", "tags", help="Only this tag, or metric such as valid/loss.")
 steps_option = click.option(
     "--steps", metavar="START:STOP", callback=_step_range, help="Only steps from START up to STOP."
 )
@@ -88,9 +88,16 @@ where_option = click.option(
 )
 resume_option = click.option(
     "--resume",
-    type=click.Choice(["latest", "all"]),
+    type=click.Choice(["latest", "all", "split"]),
     default="latest",
-    help="With 'all', keep the points that a restart superseded.",
+    help="Leave out what a restart superseded; keep 'all' of it; or 'split' off each attempt "
+    "that was started over, as a trial.",
+)
+damage_option = click.option(
+    "--on-damage",
+    type=click.Choice(["warn", "raise", "ignore"]),
+    default="warn",
+    help="What to do about a damaged record, beside skipping it.",
 )
 jobs_option = click.option(
     "-j",
@@ -113,3 +120,10 @@ overwrite_option = click.option(
     "-f", "--overwrite", is_flag=True, help="Replace an existing output."
 )
 log_option = click.option("--log", is_flag=True, help="Plot on a logarithmic y axis.")
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Declare the options that say what to read. All but `steps` are those of `Logs`."""
+    for option in (damage_option, resume_option, where_option, steps_option, runs_option):
+        command = option(command)
+    return command

@@ -12,15 +12,12 @@ from tfevents_py.cli.terminal import show_progress, tell
 
 @click.command("plot")
 @options.logdir_argument
-@options.names_option("--tag", "tags", help="A tag, or a metric such as valid/loss.")
+@options.tags_option
 @click.option("-o", "--output", metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
 @click.option("--color", metavar="HPARAM", default="run", help="Colour by an hparam, not by run.")
 @click.option("--smooth", metavar="WEIGHT", default=0.0, help="From 0 up to 1, as in TensorBoard.")
 @options.log_option
-@options.runs_option
-@options.steps_option
-@options.where_option
-@options.resume_option
+@options.reading_options
 @options.overwrite_option
 @options.jobs_option
 def command(
@@ -35,11 +32,13 @@ def command(
     from tfevents_py.analysis.curves import read_metrics
     from tfevents_py.plot.canvas import check_figure_path, save_figure
     from tfevents_py.plot.curves import plot_scalars
+    from tfevents_py.reading import Logs
 
     show_progress()
     check_figure_path(output, overwrite=overwrite)
     # With colours for hparams, train and valid curves could not be told apart in one panel.
-    frame = read_metrics(logdir, by_trial=color != "run", **query)
+    tags, steps = query.pop("tags"), query.pop("steps")
+    frame = read_metrics(Logs(logdir, **query), tags, steps, by_trial=color != "run")
     color = f"{color}.hparam" if f"{color}.hparam" in frame else color
     save_figure(
         plot_scalars(frame, color=color, smooth=smooth, log=log), output, overwrite=overwrite

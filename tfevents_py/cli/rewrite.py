@@ -30,14 +30,13 @@ def _strides(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> 
 @click.command("rewrite")
 @click.argument("source")
 @click.argument("target")
-@options.runs_option
 @options.tags_option
 @options.names_option("--drop", help="Leave out this tag.")
 @options.names_option("--drop-kind", "drop_kinds", help="Leave out this kind, such as images.")
 @click.option(
     "--rename", nargs=2, multiple=True, metavar="OLD NEW", callback=_renames, help="Rename a tag."
 )
-@options.steps_option
+@options.reading_options
 @click.option(
     "--every",
     multiple=True,

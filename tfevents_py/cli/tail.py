@@ -12,7 +12,7 @@ from tfevents_py.cli import options
 
 @click.command("tail")
 @options.logdir_argument
-@options.runs_option
+@options.reading_options
 @options.tags_option
 @click.option(
     "-n",
@@ -34,7 +34,7 @@ def command(logdir: str, form: str, **query: Any) -> None:
     """
     from tfevents_py.cli.tables import brief, print_blocks
     from tfevents_py.export.tables import csv_blocks, jsonl_blocks
-    from tfevents_py.reading.tail import follow_scalars
+    from tfevents_py.readers.follow import follow_scalars
 
     for number, frame in enumerate(follow_scalars(logdir, **query)):
         if form == "table":
@@ -46,7 +46,7 @@ def command(logdir: str, form: str, **query: Any) -> None:
             print_blocks(["".join(lines)])
         else:
             print_blocks(
-                csv_blocks(frame, header=not number) if form == "csv" else jsonl_blocks(frame)
+                csv_blocks(frame, [] if number else None) if form == "csv" else jsonl_blocks(frame)
             )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ def for_people() -> Iterator[None]:
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("always", TfeventsWarning)
-        warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {_as_options(message)}")
         try:
             yield
             sys.stdout.flush()
@@ -42,14 +43,20 @@ def for_people() -> Iterator[None]:
             tell("Error: A worker was killed, perhaps for want of memory. Try fewer --jobs.")
             sys.exit(1)
         except (TfeventsError, OSError) as error:
-            tell(f"Error: {error}")
+            tell(f"Error: {_as_options(error)}")
             sys.exit(1)
+
+
+def _as_options(message: object) -> str:
+    """Spell the arguments that a message recommends as the command's options."""
+    text = re.sub(r'`(resume|on_damage)="(\w+)"`', r"`--\1 \2`", str(message))
+    return text.replace("`--on_damage", "`--on-damage")
 
 
 def show_progress() -> None:
     """From now on, long reads show a bar, if standard error is a terminal."""
     if sys.stderr.isatty():
-        from tfevents_py.reading.stream import PROGRESS
+        from tfevents_py.reading import PROGRESS
 
         PROGRESS.set(_bar)
 

@@ -23,10 +23,19 @@ from tfevents_py.cli.terminal import show_progress, tell
 )
 @click.option("--sort", metavar="COLUMN", help="Sort by this column, lowest first.")
 @click.option("--descending", is_flag=True, help="Highest first.")
-@options.where_option
+@options.reading_options
 @options.format_option
 @options.jobs_option
-def command(logdir: str, sort: str | None, descending: bool, form: str, **query: Any) -> None:
+def command(
+    logdir: str,
+    sort: str | None,
+    descending: bool,
+    form: str,
+    metrics: Any,
+    stats: Any,
+    steps: Any,
+    **query: Any,
+) -> None:
     """Show a leaderboard: each trial's hparams and results.
 
     \b
@@ -35,11 +44,12 @@ def command(logdir: str, sort: str | None, descending: bool, form: str, **query:
     """
     from tfevents_py.analysis.trials import ranked, trial_table
     from tfevents_py.cli.tables import print_table
+    from tfevents_py.reading import Logs
 
     if descending and sort is None:
         raise click.UsageError("--descending needs --sort COLUMN.")
     show_progress()
-    frame, varying, metrics = trial_table(logdir, masked=True, **query)
+    frame, varying, metrics = trial_table(Logs(logdir, **query), metrics, stats, steps, masked=True)
     if frame.empty:
         tell("No event files were found: those have 'tfevents' in their names.")
     if sort is not None:

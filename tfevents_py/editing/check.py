@@ -5,22 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from tfevents_py.editing.inventory import Inventory, kind_of, take_inventory
-from tfevents_py.errors import warn
-from tfevents_py.format import hparams as codec
-from tfevents_py.records import Damage
+from tfevents_py.errors import InputError, warn
+from tfevents_py.reading import Catalog, Label, Logs, Patterns
+from tfevents_py.records import Damage, Experiment
 from tfevents_py.records.config import HParams
-from tfevents_py.storage import Location
-from tfevents_py.storage.files import MARK
+from tfevents_py.storage import EventFile, Location
+from tfevents_py.storage.files import MARK, location_text
+from tfevents_py.storage.urls import redact
 
 _EXAMPLES = 5
 
 
-def check_logdir(logdir: Location) -> tuple[Damage, ...]:
+def check_logdir(logdir: Location, *, runs: Patterns = None) -> tuple[Damage, ...]:
     """Verify every record, and warn of what will mislead TensorBoard though it is no damage.
 
     Args:
         logdir: A directory, one event file, or a URL.
+        runs: As for `read_scalars`.
 
     Returns:
         Each damaged stretch, by file and offset. A sound logdir has none.
@@ -29,29 +30,44 @@ def check_logdir(logdir: Location) -> tuple[Damage, ...]:
     >>> check_logdir("logs")
     ()
     """
-    found = take_inventory(logdir)
+    logs = Logs.raw(logdir, runs=runs, on_damage="ignore")
+    check_not_empty(logdir, logs.files)
+    catalog, sessions = logs.catalog, logs.catalog.sessions()
+    later = [
+        run
+        for run, own in sessions.starts.items()
+        if own[1:] and HParams(own[0].values or {}) != sessions.hparams[run]
+    ]
     _point_out(
         "TensorBoard shows only a run's first hparams, and later ones differ in",
-        (repr(run) for run in found.sessions.starts if _has_later_hparams(found, run)),
+        map(repr, later),
         "`tfevents board` shows them as `read_hparams` does.",
     )
     _point_out(
         "TensorBoard obeys one experiment record and hides the others' columns. They compete in",
-        map(repr, _rival_experiments(found)),
+        map(repr, sessions.experiments if _are_rivals(sessions.declared()) else ()),
         "`tfevents board` merges them.",
     )
     _point_out(
         "TensorBoard shows only one kind of value for a tag, and there are several for",
-        _mixed_tags(found),
+        _mixed_tags(catalog),
         "Log each kind under its own tag.",
     )
     _point_out(
         "TensorBoard stops reading a file at a wall time of NaN, as in",
-        map(repr, sorted(found.timeless)),
+        (repr(catalog.files[file].path) for file in sorted(catalog.timeless)),
         "`tfevents rewrite` mends it.",
     )
-    warn_of_directories(found.counts)
-    return tuple(found.damage)
+    warn_of_directories(catalog.runs)
+    return tuple(sorted(catalog.damage, key=lambda stretch: (stretch.file, stretch.offset)))
+
+
+def check_not_empty(logdir: Location, files: list[EventFile]) -> None:
+    if not files:
+        raise InputError(
+            f"There are no event files in {redact(location_text(logdir))!r}: those have "
+            f"{MARK!r} in their names."
+        )
 
 
 def warn_of_directories(runs: Iterable[str]) -> None:
@@ -71,24 +87,15 @@ def _point_out(problem: str, places: Iterable[str], advice: str) -> None:
         warn(f"{problem} {', '.join(places[:_EXAMPLES])}{more}. {advice}")
 
 
-def _has_later_hparams(found: Inventory, run: str) -> bool:
-    first, *later = found.sessions.starts[run]
-    read = found.sessions.hparams[run]
-    return bool(later) and HParams(codec.session_values(codec.parse(first))) != read
+def _are_rivals(experiments: list[Experiment]) -> bool:
+    return len({(frozenset(x.hparam_infos), frozenset(x.metric_infos)) for x in experiments}) > 1
 
 
-def _rival_experiments(found: Inventory) -> list[str]:
-    """Return the runs with experiment records, unless all declare the same columns."""
-    declared = {
-        (frozenset(each.hparam_infos), frozenset(each.metric_infos))
-        for each in found.sessions.declared()
-    }
-    return list(found.sessions.experiments) if len(declared) > 1 else []
+def _mixed_tags(catalog: Catalog) -> Iterable[str]:
+    def mixed(labels: Iterable[Label]) -> list[str]:
+        kinds = {(label.tag, label.kind.name) for label in labels if label.tag is not None}
+        return sorted(tag for tag, count in Counter(tag for tag, _ in kinds).items() if count > 1)
 
-
-def _mixed_tags(found: Inventory) -> Iterable[str]:
-    for run, labels in found.counts.items():
-        kinds = sorted({(label.tag, kind_of(label)) for label in labels if label.tag is not None})
-        for tag, count in Counter(tag for tag, _ in kinds).items():
-            if count > 1:
-                yield f"{tag!r} in the run {run!r}"
+    # Most logdirs have none, which saves looking into each run.
+    for run in catalog.runs if mixed(catalog.decoder.labels) else ():
+        yield from (f"{tag!r} in the run {run!r}" for tag in mixed(catalog.tags(run)))

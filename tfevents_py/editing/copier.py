@@ -1,79 +1,78 @@
-"""Copy one run's kept entries: byte for byte where possible, else through protobuf."""
+"""Copy the kept entries: byte for byte where possible, else through protobuf."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
+from tfevents_py.arrays import Array, firsts
 from tfevents_py.errors import DamageError
-from tfevents_py.format import hparams as codec
-from tfevents_py.format.bulk.decode import Entries
-from tfevents_py.format.bulk.labels import PerLabel
-from tfevents_py.format.bulk.octets import Array
-from tfevents_py.format.framing import FOOTER_SIZE, HEADER_SIZE
-from tfevents_py.format.messages import FILE_VERSION, message_frame, tag_of
-from tfevents_py.format.schema import EventMessage, Message
+from tfevents_py.format import (
+    FOOTER_SIZE,
+    HEADER_SIZE,
+    Message,
+    hparams_codec,
+    message_frame,
+    tag_of,
+)
+from tfevents_py.reading import Entries, PerLabel, Values, Window
+from tfevents_py.records.config import HParams
 from tfevents_py.summaries.hparams import PLUGIN
 
 
 class Copier:
-    """Takes a run's windows in order.
+    """Takes windows in order. The files that are `settled` lose their versions and markers.
 
-    Readers tell a restart by when each file began and ended, so both times outlive any cut.
+    Their start records get the `hparams` of their run's trial, so that no reader cuts them again.
     """
 
-    def __init__(self, rename: Mapping[str, str], file_count: int, series_count: int) -> None:
-        self._rename = rename
+    def __init__(
+        self, rename: Mapping[str, str], settled: set[int], hparams: Mapping[str, Values]
+    ) -> None:
+        self._rename, self._settled, self._hparams = rename, settled, hparams
         self._is_edited = PerLabel(lambda label: label.tag in rename or label.plugin == PLUGIN)
-        self._begun = np.zeros(file_count, bool)
-        self._ended, self._ends_now = np.full((2, file_count), -np.inf)
-        self._met = np.zeros(series_count, bool)
+        self._is_history = PerLabel(lambda label: label.form in ("file_version", "start"))
+        self._met = np.zeros(0, bool)
         # By series, the metadata of a first value that was left out. Later ones may have none.
-        self._heirlooms: dict[int, Message] = {}
+        self._metadata: dict[int, Message] = {}
+        self._values: Values | None = None
         self._last_time = 0.0
 
-    def copy(self, entries: Entries, series: Array, kept: Array) -> Iterator[tuple[int, bytes]]:
-        """Yield the index of each file in the window, and the records for its copy."""
-        file, framed = entries.file, memoryview(entries.frames.framed())
-        bounds = np.flatnonzero(np.diff(file, prepend=-1, append=-1)).tolist()
+    def copy(self, window: Window, series: Array, kept: Array) -> Iterator[tuple[int, str, bytes]]:
+        """Yield each file and run in a window, and the records for their copy."""
+        framed = memoryview(window.entries.frames.framed())
+        self._met = np.pad(self._met, (0, max(series.max() + 1 - len(self._met), 0)))
+        bounds = [*firsts(window.file, window.run).tolist(), len(kept)]
         for rows in map(slice, bounds, bounds[1:]):
-            index = int(file[rows.start])
-            parts = self._parts(index, entries.take(rows), series[rows], kept[rows], framed)
-            yield index, b"".join(parts)
-
-    def closing(self, index: int) -> bytes:
-        """Return an empty event at the time when a file ended, if its copy would end sooner."""
-        if len(self._ended) == 1 or self._ends_now[index] >= self._ended[index]:
-            return b""
-        return message_frame(EventMessage(wall_time=self._ended[index]), "event")
+            if window.group[rows.start] < 0:
+                continue
+            file, run = window.file.item(rows.start), window.runs[window.run[rows.start]]
+            entries, self._values = window.entries.take(rows), None
+            if file in self._settled:
+                kept[rows] &= ~self._is_history(entries.labels, entries.label)
+                self._values = self._hparams[run]
+            yield file, run, b"".join(self._parts(entries, series[rows], kept[rows], framed))
 
     def _parts(
-        self, index: int, entries: Entries, series: Array, kept: Array, framed: memoryview
+        self, entries: Entries, series: Array, kept: Array, framed: memoryview
     ) -> Iterator[bytes | memoryview]:
         times = self._mended_times(entries.wall_time)
-        self._ended[index] = np.fmax.reduce(entries.wall_time, initial=self._ended[index])
-        self._ends_now[index] = times.max(initial=self._ends_now[index], where=kept)
-        if not self._begun[index] and not kept[0]:
-            yield message_frame(
-                EventMessage(wall_time=times[0], file_version=FILE_VERSION), "event"
-            )
-        self._begun[index] = True
-
         heirs = self._find_heirs(entries, series, kept)
         changed = ~kept | np.isnan(entries.wall_time)
         changed |= self._is_edited(entries.labels, entries.label)
         changed[list(heirs)] = True
-        firsts = np.flatnonzero(entries.slot == 0)  # each record's first row
-        wanted = np.logical_or.reduceat(kept, firsts)
-        edited = np.logical_or.reduceat(changed, firsts)[wanted]
-        firsts = firsts[wanted]
-        starts = entries.frames.begin[entries.record[firsts]] - HEADER_SIZE
-        ends = entries.frames.end[entries.record[firsts]] + FOOTER_SIZE
+        rows = np.flatnonzero(entries.slot == 0)  # each record's first row
+        wanted = np.logical_or.reduceat(kept, rows)
+        edited = np.logical_or.reduceat(changed, rows)[wanted]
+        rows = rows[wanted]
+        starts = entries.frames.begin[entries.record[rows]] - HEADER_SIZE
+        ends = entries.frames.end[entries.record[rows]] + FOOTER_SIZE
         # Neighbours that stay as they are go in one piece.
         opens = edited | np.roll(edited, 1) | (starts != np.roll(ends, 1))
-        columns = firsts[opens], edited[opens], starts[opens], ends[np.roll(opens, -1)]
+        columns = rows[opens], edited[opens], starts[opens], ends[np.roll(opens, -1)]
         for row, edit, start, end in zip(*(column.tolist() for column in columns), strict=True):
             yield self._edit(entries, row, kept, heirs, times) if edit else framed[start:end]
 
@@ -95,11 +94,13 @@ class Copier:
                 if value.HasField("metadata"):
                     # A copy, or it would keep the whole event in memory.
                     metadata = type(value.metadata).FromString(value.metadata.SerializeToString())
-                    self._heirlooms[int(series[row])] = metadata
-        rows = np.flatnonzero(kept & np.isin(series, list(self._heirlooms)))
+                    self._metadata[int(series[row])] = metadata
+        if not self._metadata:
+            return {}
+        rows = np.flatnonzero(kept & np.isin(series, list(self._metadata)))
         numbers, places = np.unique(series[rows], return_index=True)
-        heirlooms = map(self._heirlooms.pop, numbers.tolist())
-        return dict(zip(rows[places].tolist(), heirlooms, strict=True))
+        inherited = map(self._metadata.pop, numbers.tolist())
+        return dict(zip(rows[places].tolist(), inherited, strict=True))
 
     def _edit(
         self, entries: Entries, row: int, kept: Array, heirs: dict[int, Message], times: Array
@@ -115,14 +116,14 @@ class Copier:
                 del values[slot]
         return message_frame(event, "event") if values or not count else b""
 
-    def _edit_value(self, value: Message, heirloom: Message | None) -> bool:
+    def _edit_value(self, value: Message, inherited: Message | None) -> bool:
         """Change a summary value in place, and tell whether it is fit to keep."""
-        if heirloom is not None and not value.metadata.plugin_data.plugin_name:
-            value.metadata.MergeFrom(heirloom)
-        elif heirloom is not None:
+        if inherited is not None and not value.metadata.plugin_data.plugin_name:
+            value.metadata.MergeFrom(inherited)
+        elif inherited is not None:
             for name in ("display_name", "description"):
                 setattr(
-                    value.metadata, name, getattr(heirloom, name) or getattr(value.metadata, name)
+                    value.metadata, name, getattr(inherited, name) or getattr(value.metadata, name)
                 )
         data = value.metadata.plugin_data
         if data.plugin_name != PLUGIN:
@@ -130,9 +131,13 @@ class Copier:
                 value.tag = new
             return True
         try:
-            message = codec.parse(data.content)
+            message = hparams_codec.parse(data.content)
         except DamageError:
             return False
+        if self._values is not None and message.HasField("session_start_info"):
+            start: Any = hparams_codec.decode(message)
+            if start.hparams != self._values:
+                data.content = hparams_codec.encode(start.replace(hparams=HParams(self._values)))
         for metric in message.experiment.metric_infos:
             if new := self._rename.get(metric.name.tag):
                 metric.name.tag = new

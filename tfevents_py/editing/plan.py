@@ -2,25 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
-from tfevents_py.editing.inventory import kind_of
 from tfevents_py.errors import IncompatibleTypeError, InputError, SelectionError
-from tfevents_py.format.bulk.labels import Label
-from tfevents_py.reading.selection import Names, Patterns, StepRange, Steps, nearest
+from tfevents_py.reading import Label, Logs, Metrics, Names, Patterns, StepRange, Steps, nearest
 from tfevents_py.records.base import checked_key, integer
-from tfevents_py.summaries.hparams import PLUGIN
+from tfevents_py.summaries.table import KINDS
 
 Every: TypeAlias = "int | Mapping[str, int] | None"
-
-# Dropping one of these is no mistake in a log that has none.
-_USUAL_KINDS = {"scalars", "text", "histograms", "images", "audio", "graphs", PLUGIN}
-
-
-def is_point(label: Label) -> bool:
-    """Tell a value in a tag's series from a record that describes the run or the file."""
-    return label.tag is not None and label.kind != PLUGIN
 
 
 class Plan:
@@ -34,8 +24,11 @@ class Plan:
         rename: Mapping[str, str] | None,
         steps: StepRange,
         every: Every,
+        *,
+        is_cut: bool,
     ) -> None:
-        self._tags, self._drop = Names(tags, "tags"), Names(drop, "drop")
+        self.is_cut = is_cut  # whether anything at all is left out or changed
+        self._tags, self._drop = Metrics(tags, "tags", ()), Metrics(drop, "drop", ())
         self._drop_kinds = Names(drop_kinds, "drop_kinds")
         if not isinstance(rename, Mapping | None):
             raise IncompatibleTypeError(
@@ -44,41 +37,45 @@ class Plan:
         self.rename = {old: checked_key(new) for old, new in (rename or {}).items()}
         self.steps = Steps(steps)
         given = every.items() if isinstance(every, Mapping) else [(None, every)]
-        self._every = [(Names(name, "every"), _stride(n)) for name, n in given if every is not None]
-        self._kept_tags: set[str] = set()
+        self._every = [
+            (Metrics(name, "every", ()), _stride(n)) for name, n in given if every is not None
+        ]
+        self._kept: set[str] = set()
         self._dropped_kinds: set[str] = set()
-        self._strides: dict[str | None, int] = {}
+        self.strides: dict[str, int] = {}  # by metric: n, where every n-th point is copied
 
-    def settle(self, runs: Mapping[str, Collection[Label]]) -> None:
-        """Choose among the labels of the runs to be copied."""
-        labels = {label for own in runs.values() for label in own}
-        tags = {str(label.tag) for label in labels if is_point(label)}
-        self._kept_tags = self._tags.choose(tags)
-        if self._drop.patterns:
-            self._kept_tags -= self._drop.choose(tags)
+    def settle(self, logs: Logs) -> None:
+        """Choose among what the chosen runs hold."""
+        series = logs.series()
+
+        def chosen(choice: Metrics) -> set[str]:
+            return choice.choose_series(series, lambda label: True, "")
+
+        self._kept = chosen(self._tags) - (chosen(self._drop) if self._drop.patterns else set())
         if self._drop_kinds.patterns:
-            kinds = _USUAL_KINDS.union(filter(None, map(kind_of, labels)))
+            # Dropping a kind that we know is no mistake in a log that has none.
+            kinds = {kind.name for kind in (*KINDS, *(label.kind for _, label in series))}
             self._dropped_kinds = self._drop_kinds.choose(kinds)
-        for names, stride in self._every:
-            self._strides |= dict.fromkeys(names.choose(tags), stride)
+        for choice, stride in self._every:
+            self.strides |= dict.fromkeys(chosen(choice), stride)
+        tags = {str(label.tag) for _, label in series}
         if unknown := [old for old in self.rename if old not in tags]:
             hint = nearest([str(unknown[0])], tags)
             raise SelectionError(f"`rename` matches nothing for {unknown}. {hint}")
-        for run, own in runs.items():
-            self._check_clashes(run, own)
+        for run in sorted(logs.chosen_runs) if self.rename else ():
+            self._check_clashes(
+                run, (x for metric, x in logs.series([run]) if self.keeps(metric, x))
+            )
 
-    def keeps(self, label: Label) -> bool:
-        """Tell whether any entries with this label are copied."""
-        chosen = not is_point(label) or label.tag in self._kept_tags
-        return chosen and kind_of(label) not in self._dropped_kinds
-
-    def stride(self, label: Label) -> int:
-        """Return n, where every n-th entry with this label is copied."""
-        return self._strides.get(label.tag, 1) if is_point(label) else 1
+    def keeps(self, metric: str, label: Label) -> bool:
+        """Tell whether any entries of this series are copied."""
+        has_kind = label.tag is not None or label.form in label.kind.old_forms
+        is_dropped = has_kind and label.kind.name in self._dropped_kinds
+        return not is_dropped and (not self.is_cut or not label.is_point or metric in self._kept)
 
     def _check_clashes(self, run: str, labels: Iterable[Label]) -> None:
         sources: dict[str, str] = {}
-        for tag in sorted({x.tag for x in labels if x.tag is not None and self.keeps(x)}):
+        for tag in sorted({str(label.tag) for label in labels}):
             new = self.rename.get(tag, tag)
             if sources.setdefault(new, tag) != tag:
                 raise InputError(

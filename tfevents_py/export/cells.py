@@ -28,14 +28,6 @@ def csv_text(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def keep_as_text(worksheet: Any) -> None:
-    """Undo openpyxl's reading of text as a formula or an error code."""
-    for row in worksheet.iter_rows():
-        for cell in row:
-            if cell.data_type in ("f", "e"):
-                cell.data_type = "s"
-
-
 def column_cells(column: Any) -> list[Any]:
     """Return a column as Python values. NaN means `Missing` only where it can't be a value."""
     import pandas as pd

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from tfevents_py.analysis.groups import Statistics
 from tfevents_py.analysis.reduction import is_op
-from tfevents_py.analysis.statistics import Statistics
 from tfevents_py.storage import Location
 from tfevents_py.storage.names import UniqueNames, portable_name
 from tfevents_py.storage.staging import check_outside, holds_only_logs, staged

@@ -4,32 +4,31 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import xxhash
 
 from tfevents_py.errors import DamageError, DamageWarning, warn
 from tfevents_py.export.cells import json_value
-from tfevents_py.format.bulk.labels import PerLabel
-from tfevents_py.format.messages import read_summary
-from tfevents_py.reading.files import in_reading_order
-from tfevents_py.reading.scalars import chosen_files
-from tfevents_py.reading.selection import Names, Patterns, StepRange, Steps
-from tfevents_py.reading.stream import read_entries, report_damage
-from tfevents_py.reading.trials import Where
-from tfevents_py.records import Damage, SummaryValue
-from tfevents_py.storage import EventFile, Location
+from tfevents_py.format import read_summary
+from tfevents_py.reading import (
+    LIVE,
+    Label,
+    Logs,
+    Metrics,
+    Patterns,
+    StepRange,
+    Steps,
+    Where,
+    tell_of_superseded,
+)
+from tfevents_py.storage import Location
 from tfevents_py.storage.files import location_text
 from tfevents_py.storage.names import UniqueNames, portable_name
 from tfevents_py.storage.staging import staged
-from tfevents_py.summaries.audio import encoded_clips
-from tfevents_py.summaries.image import encoded_images, image_suffix
-from tfevents_py.summaries.text import read_text
 
 _INDEX = "index.jsonl"
-_KINDS = ("images", "audio", "text")
 
 
 def write_media(
@@ -40,6 +39,8 @@ def write_media(
     tags: Patterns = None,
     steps: StepRange = None,
     where: Where = None,
+    resume: str = "latest",
+    on_damage: str = "warn",
     overwrite: bool = False,
 ) -> int:
     """Write each image, clip and text to `directory/run/tag/step.suffix`, as it was logged.
@@ -49,7 +50,8 @@ def write_media(
     Args:
         logdir: A directory, one event file, or a URL.
         directory: Where to write. It appears complete or not at all.
-        runs, tags, steps, where: As for `read_scalars`.
+        runs, tags, steps, where, resume, on_damage: As for `read_scalars`. A histogram that
+            `tags` names is written too, as a CSV file of its buckets.
         overwrite: Replace an earlier export.
 
     Returns:
@@ -61,27 +63,57 @@ def write_media(
     >>> open("media/note/000000.txt").read()
     '**done**'
     """
-    choice, chosen_steps = Names(tags, "tags"), Steps(steps)
-    files = list(in_reading_order(chosen_files(logdir, runs, where)[0]))
-    chosen = None if tags is None else choice.choose(_tags(files))
-    wanted = PerLabel(lambda x: x.kind in _KINDS and (chosen is None or x.tag in chosen))
-    target, damage = Path(location_text(directory, "directory")), list[Damage]()
+    logs = Logs(logdir, runs=runs, where=where, resume=resume, on_damage=on_damage)
+    return save_media(logs, directory, tags, steps, overwrite=overwrite)
+
+
+def save_media(
+    logs: Logs, directory: Location, tags: Patterns, steps: StepRange, *, overwrite: bool
+) -> int:
+    """Do the work of `write_media`."""
+    choice, chosen_steps = Metrics(tags, "tags", ()), Steps(steps)
+
+    def is_media(label: Label) -> bool:
+        # Most logs hold so many histograms that they would bury the rest.
+        is_asked_for = tags is not None or label.kind.name != "histograms"
+        return label.tag is not None and is_asked_for and label.kind.function("files") is not None
+
+    target = Path(location_text(directory, "directory"))
     is_empty = target.is_dir() and not any(target.iterdir())
     with staged([directory], overwrite=overwrite or is_empty, replaceable=_is_export) as (draft,):
-        export = _Export(draft)
-        for entries in read_entries(files, damage):
-            rows = wanted(entries.labels, entries.label) & chosen_steps.contains(entries.step)
-            file = entries.file
-            for row in np.flatnonzero(rows).tolist():
+        export, series = _Export(draft), logs.series()
+        metrics = choice.choose_series(series, is_media, "media")
+        live, lost = set[tuple[str, str, int, int]](), []
+
+        def is_chosen(metric: str, label: Label) -> bool:
+            return metric in metrics and is_media(label)
+
+        catalog = logs.catalog
+        directories = [run for run in catalog.runs if any(map(is_media, catalog.tags(run)))]
+        for window in logs.windows([file for run in directories for file in catalog.runs[run]]):
+            entries = window.entries
+            for row in np.flatnonzero(
+                window.where(is_chosen) & chosen_steps.contains(entries.step)
+            ).tolist():
                 summary, kind = (
                     read_summary(entries.summary(row)),
                     entries.labels[entries.label[row]].kind,
                 )
-                source = files[file[row]].run, summary.tag, entries.step.item(row)
-                for suffix, content in _files(summary, kind):
+                source = window.runs[window.run[row]], summary.tag, entries.step.item(row)
+                try:
+                    files = list(kind.function("files")(summary))
+                except DamageError as error:
+                    warn(DamageWarning(f"Skipped a value of `{summary.tag}`. {error}"))
+                    continue
+                key = *source, xxhash.xxh3_64_intdigest(b"".join(content for _, content in files))
+                if window.fate[row] != LIVE:
+                    lost.append(key)
+                    continue
+                live.add(key)
+                for suffix, content in files:
                     export.add(*source, entries.wall_time.item(row), suffix, content)
         (draft / _INDEX).write_text("".join(export.index))
-        report_damage(damage)
+        tell_of_superseded(Counter(key[:2] for key in lost if key not in live))
     return len(export.index)
 
 
@@ -113,30 +145,6 @@ class _Export:
             (self._root / name).mkdir()
             self._folders[parts] = f"{name}/"
         return self._folders[parts]
-
-
-def _tags(files: list[EventFile]) -> set[str]:
-    labels = [entries.labels for entries in read_entries(files, [])][-1:]
-    return {label.tag for label in chain(*labels) if label.tag is not None}
-
-
-def _files(summary: SummaryValue, kind: str) -> Iterator[tuple[str, bytes]]:
-    """Yield the suffix and content of each file in a summary."""
-    if kind == "audio":
-        yield from ((".wav", clip) for clip in encoded_clips(summary))
-    elif kind == "images":
-        for image in encoded_images(summary):
-            try:
-                yield image_suffix(image, summary.tag), image
-            except DamageError:
-                yield ".bin", image
-    elif summary.tensor and summary.tensor.dtype == "string":
-        try:
-            table = np.array(read_text(summary.tensor), object, ndmin=1)
-        except DamageError as error:
-            warn(DamageWarning(f"Skipped a text of `{summary.tag}`. {error}"))
-            return
-        yield ".txt", "\n".join("\t".join(np.array(row, object).flat) for row in table).encode()
 
 
 def _is_export(path: Path) -> bool:

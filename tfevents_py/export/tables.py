@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from tfevents_py.storage import Location
 from tfevents_py.storage.staging import check_targets, staged
 
 _BLOCK = 1 << 18  # cells at a time
-EXCEL_ROWS, EXCEL_COLUMNS, _EXCEL_TEXT = 1_048_576, 16_384, 32_767
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_TEXT = 1_048_576, 16_384, 32_767
+Headings = Sequence[Sequence[str]] | None  # lines above a table, in place of its columns' names
 _NEEDS = {".parquet": ("pyarrow.parquet", "parquet"), ".xlsx": ("openpyxl", "excel")}
 
 
@@ -55,10 +56,10 @@ def table_writer(path: Location, *, overwrite: bool) -> Callable[[pd.DataFrame, 
     return WRITERS[suffix]
 
 
-def csv_blocks(frame: pd.DataFrame, *, header: bool = True) -> Iterator[str]:
+def csv_blocks(frame: pd.DataFrame, headings: Headings = None) -> Iterator[str]:
     """Yield a table as CSV, many lines at a time."""
-    if header:
-        yield ",".join(_csv_field(str(name)) for name in frame.columns) + "\n"
+    for names in [frame.columns] if headings is None else headings:
+        yield ",".join(_csv_field(str(name)) for name in names) + "\n"
     for columns in _spelt_blocks(frame, lambda x: _csv_field(x, guard=isinstance(x, str))):
         yield "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
 
@@ -136,16 +137,19 @@ def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
     pyarrow.parquet.write_table(pyarrow.table({name: arrow(x) for name, x in frame.items()}), path)
 
 
-def _write_excel(frame: pd.DataFrame, path: Path) -> None:
-    import openpyxl
+def write_excel(
+    frame: pd.DataFrame, path: Path, headings: Headings = None, title: str = "table"
+) -> None:
+    openpyxl = import_extra(*_NEEDS[".xlsx"])
     from openpyxl.cell import WriteOnlyCell
 
-    if len(frame) >= EXCEL_ROWS or frame.shape[1] > EXCEL_COLUMNS:
+    headings = headings or [list(frame.columns)]
+    if len(frame) + len(headings) > _EXCEL_ROWS or frame.shape[1] > _EXCEL_COLUMNS:
         raise InputError(
             f"An Excel sheet can't hold {len(frame):,} rows of {frame.shape[1]:,} columns. "
             "Choose fewer runs, tags or steps, or write CSV or Parquet."
         )
-    sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet("table")
+    sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet(title)
 
     def cell(x: Any) -> Any:
         if x is Missing:
@@ -160,8 +164,9 @@ def _write_excel(frame: pd.DataFrame, path: Path) -> None:
         made.data_type = "n" if isinstance(json_value(x), float) else "s"
         return made
 
-    sheet.freeze_panes = "A2"
-    sheet.append([cell(str(name)) for name in frame.columns])
+    sheet.freeze_panes = f"A{len(headings) + 1}"
+    for names in headings:
+        sheet.append([cell(str(name) or Missing) for name in names])
     try:
         for row in zip(*(column_cells(column) for _, column in frame.items()), strict=True):
             sheet.append(list(map(cell, row)))
@@ -172,5 +177,5 @@ def _write_excel(frame: pd.DataFrame, path: Path) -> None:
 WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
     **{f".{form}": partial(_write_text, form) for form in TEXT_FORMATS},
     ".parquet": _write_parquet,
-    ".xlsx": _write_excel,
+    ".xlsx": write_excel,
 }

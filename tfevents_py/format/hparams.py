@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -43,6 +43,17 @@ def shown_value(x: HParam) -> bool | float | str | None:
     if isinstance(x, tuple):
         return json.dumps(_to_json(x), ensure_ascii=False).encode(errors="replace").decode()
     return x.encode(errors="replace").decode()
+
+
+def column_type(values: Iterable[object], *, shown: bool = False) -> type | None:
+    """Return the one type of some values, or None if they have several, or there are none.
+
+    As TensorBoard is `shown` them, every number is a float, a tuple is text, and None is no value.
+    """
+    kinds = set(map(type, values))
+    if shown:
+        kinds = {{int: float, tuple: str}.get(kind, kind) for kind in kinds - {type(None)}}
+    return kinds.pop() if len(kinds) == 1 else None
 
 
 def exact_json(hparams: Mapping[str, HParam], *, sort_keys: bool = False) -> bytes:

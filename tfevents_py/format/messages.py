@@ -159,6 +159,12 @@ def event_frame(event: Event) -> bytes:
     return message_frame(message, event.summary[0].tag if event.summary else "event")
 
 
+def version_frame(wall_time: float, writer_id: str) -> bytes:
+    """Return the record with which a file of ours begins."""
+    writer = WRITER_PREFIX + writer_id
+    return event_frame(Event(wall_time=wall_time, file_version=FILE_VERSION, writer=writer))
+
+
 def summary_frame(summary: SummaryValue, tag: str, step: int, wall_time: float) -> bytes:
     """Return the record of an event that holds one summary, under `tag`."""
     message = EventMessage(wall_time=wall_time, step=step)

@@ -8,7 +8,7 @@ import PIL.Image
 import xxhash
 
 from tfevents_py.errors import InputError
-from tfevents_py.format.messages import summary_frame
+from tfevents_py.format import summary_frame
 from tfevents_py.monitor.folder import Folder
 from tfevents_py.monitor.records import VERSION
 from tfevents_py.storage.files import FILE_PREFIX, decodable

@@ -8,14 +8,14 @@ from collections.abc import Callable
 
 import attrs
 
-from tfevents_py.format.messages import summary_frame
+from tfevents_py.format import summary_frame
 from tfevents_py.monitor.folder import Content, Folder
 from tfevents_py.monitor.images import Images
 from tfevents_py.monitor.listing import Listing
 from tfevents_py.monitor.records import HPARAMS_FILE, TIME_FILE, VERSION, plugin_frame
 from tfevents_py.monitor.runs import MICROSECONDS, RunLike
 from tfevents_py.monitor.scheme import TIME, Metric, repeats_a_tag
-from tfevents_py.reading.trials import Values
+from tfevents_py.reading import Values
 from tfevents_py.records import SessionEndInfo, SessionStartInfo, SummaryValue
 from tfevents_py.records.config import HParams
 
@@ -61,7 +61,9 @@ class RunMirror:
         folder, listing = self.folder, now.listing
         # The hparams go first, or TensorBoard might meet others in a linked file and keep those.
         wanted = _own_files(now, scheme) if scheme else {}
-        for name in (*listing.events, *listing.others):
+        for name, file in listing.events.items():
+            wanted.setdefault(name, file.path)
+        for name in listing.others:
             wanted.setdefault(name, os.path.join(now.root, name))
         if folder.made:
             folder.keep_only({*wanted, *self._images.files})

@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Self
 
 from tfevents_py.errors import InputError, LogdirNotFoundError
-from tfevents_py.monitor.index import Index
 from tfevents_py.monitor.listing import list_run
 from tfevents_py.monitor.mirror import RunMirror, Scheme, Snapshot, clear_leftovers, log
 from tfevents_py.monitor.records import plugin_frame
-from tfevents_py.monitor.runs import RunLike, default_name, local_directory, session_name
+from tfevents_py.monitor.runs import Run, RunLike, default_name, local_directory, session_name
 from tfevents_py.monitor.scheme import hparams_of, metric_names, metrics_of, misfits
-from tfevents_py.reading.experiment import infer_experiment
+from tfevents_py.readers.experiment import infer_experiment
+from tfevents_py.reading import LiveLogs
 from tfevents_py.records import Experiment
 from tfevents_py.records.base import number
-from tfevents_py.storage import Location
+from tfevents_py.storage import EventFile, Location, find_files
 from tfevents_py.storage.files import absolute
 from tfevents_py.storage.names import UniqueNames, safe_name
 
@@ -72,7 +73,7 @@ class RunsMonitor(threading.Thread):
         self.run_name_cb = run_name_cb or default_name
         self.experiment: Experiment | None = None
         self._root = local_directory(logdir)
-        self._index = Index()
+        self._logs = LiveLogs(resume="all", on_damage="ignore", report=log.debug)
         self._mirrors: dict[str, RunMirror] = {}
         self._scheme: Scheme | None = None
         self._checked: tuple[set[str], list[str]] = set(), []  # run ids, and their warnings
@@ -133,13 +134,12 @@ class RunsMonitor(threading.Thread):
                 continue  # The mirror lies among the runs, and was listed with them.
             try:
                 name, session = safe_name(self.run_name_cb(run)), sessions.claim(session_name(run))
-                listing = list_run(root, foreign)
+                listing = list_run(root, foreign, partial(self._report_run, key))
+                if isinstance(run, Run) and run.logs:
+                    listing.events = {name: find_files(path)[0] for name, path in run.logs}
                 snapshots[key] = Snapshot(run, root, name, session, hparams_of(run), listing)
             except Exception as error:  # A run's attributes are its owner's code and files.
-                self._report(f"error reading run {key!r}: {error!r}")
-                continue
-            for problem in listing.errors:
-                self._report(f"error reading run {key!r}: {problem}")
+                self._report_run(key, repr(error))
         return snapshots
 
     def _delete_stale(self, runs: dict[str, RunLike], snapshots: dict[str, Snapshot]) -> None:
@@ -154,17 +154,23 @@ class RunsMonitor(threading.Thread):
                     self._report(f"error deleting run {mirror.name!r}: {error}")
 
     def _read_metrics(self, snapshots: dict[str, Snapshot]) -> None:
-        files = (file for now in snapshots.values() for file in now.listing.events.values())
-        for damage in self._index.update(f for f in files if not f.name.endswith(".attrs")):
+        files: dict[str, EventFile] = {}
+        for key, now in snapshots.items():
+            for name, file in now.listing.events.items():
+                file.run = f"{key}\0{name.rpartition('/')[0]}"
+                files |= {} if name.endswith(".attrs") else {file.path: file}
+        self._logs.refresh(list(files.values()))
+        catalog = self._logs.catalog
+        for damage in {stretch.file: stretch for stretch in reversed(catalog.damage)}.values():
             self._report(f"error reading {damage.file!r} at byte {damage.offset}: {damage.cause}")
         for key, now in snapshots.items():
             for name, file in now.listing.events.items():
-                indexed = self._index.runs.get(file.run)
-                now.tags[name.rpartition("/")[0]] = indexed.tags if indexed else set()
+                labels = catalog.tags(file.run) if file.run in catalog.runs else ()
+                now.tags[name.rpartition("/")[0]] = {x.tag for x in labels if x.is_scalar}
             try:
                 now.metrics = metrics_of(now.run, now.tags)
             except Exception as error:
-                self._report(f"error reading run {key!r}: {error!r}")
+                self._report_run(key, repr(error))
 
     def _check_scheme(self, snapshots: dict[str, Snapshot]) -> None:
         hparams = [now.hparams for now in snapshots.values()]
@@ -197,6 +203,9 @@ class RunsMonitor(threading.Thread):
             return path != now.root and clear_leftovers(path, now.root)
 
         return RunMirror(self._root, now.name, names.claim(now.name, is_free))
+
+    def _report_run(self, key: str, problem: str) -> None:
+        self._report(f"error reading run {key!r}: {problem}")
 
     def _report(self, message: str) -> None:
         """Log an error, unless it has been logged before."""

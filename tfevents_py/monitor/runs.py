@@ -13,9 +13,7 @@ from typing import Any, Protocol
 import attrs
 
 from tfevents_py.errors import InputError
-from tfevents_py.monitor.index import TrialIndex
-from tfevents_py.reading.stream import report_damage
-from tfevents_py.reading.trials import Where, predicate
+from tfevents_py.reading import LiveLogs, Verdict, Where, predicate
 from tfevents_py.records.base import Record, field, number, record, text
 from tfevents_py.records.config import HParam, HParams, flatten
 from tfevents_py.storage import Location, find_files
@@ -54,6 +52,7 @@ class Run(Record):
         status: "running", "completed", "terminated" or "error".
         started, stopped: Microseconds since the epoch.
         label: The end of its folder's name.
+        logs: Its event files, as pairs of a name in its folder and a path. By default, all in `dir`.
 
     >>> Run("a", "logs/a", {"lr": 0.1}, status="running").get("flags")
     {'lr': 0.1}
@@ -66,6 +65,7 @@ class Run(Record):
     started: float | None = field(converter=number, default=None)
     stopped: float | None = field(converter=number, default=None)
     label: str = field(converter=text, default="")
+    logs: tuple[tuple[str, str], ...] = field(converter=lambda x, _: tuple(x), default=())
 
     def get(self, name: str, default: Any = None) -> Any:
         """Return a field by its name, or `default` if there is none or it is None."""
@@ -93,24 +93,38 @@ def runs_in(logdir: Location, *, where: Where = None) -> list[Run]:
     """
     matches, root = predicate(where), local_directory(logdir)
     with _LOCK:
-        index = _index_of(root)
-        report_damage(index.update(find_files(root)))
-        trials = index.trials()
-        statuses = {
-            trials.places[run].trial: _STATUS_OF_END.get(end.status)
-            for run in index.sessions.ends
-            if run in trials.places and (end := index.sessions.end(run))
-        }
-    return [
-        Run(name, os.path.normpath(os.path.join(root, name)), values, statuses.get(name))
-        for name, values in trials.hparams.items()
-        if matches(values)
+        logs = _logs_of(root)
+        logs.refresh(find_files(root))
+        trials, own_files, runs = logs.verdict.trials, _own_files(logs.verdict), []
+        for name in logs.chosen_trials():
+            directory = name if name in logs.verdict.directories.runs else name.rpartition("~")[0]
+            status = (end := trials.end(name)) and _STATUS_OF_END.get(end.status)
+            path = os.path.normpath(os.path.join(root, directory))
+            runs.append(Run(name, path, trials.hparams[name], status, logs=own_files.get(name)))
+    return [run for run in runs if matches(dict(run.flags))]
+
+
+def _own_files(verdict: Verdict) -> dict[str, list[tuple[str, str]]]:
+    """Return the event files of each trial whose directory holds others too, or only some of it."""
+    trials, files = verdict.trials, dict[str, list[tuple[str, str]]]()
+    for run in trials.moved:
+        trial, _, is_final = trials.places[run]
+        below = "" if run == trial else run.removeprefix(f"{trial}/") + "/"
+        own = (verdict.catalog.files[number] for number in verdict.files.get(run, ()))
+        files.setdefault(trial, []).extend((below + x.name, x.path) for x in own if not is_final)
+    moved = [
+        (run, x)
+        for run, names in trials.moved.items()
+        for x in names - {run}
+        if not trials.places[run].is_final
     ]
+    names = {trials.places[x].trial for pair in moved for x in pair if x in trials.places}
+    return {name: files[name] for name in names}
 
 
 @functools.lru_cache(maxsize=8)
-def _index_of(root: str) -> TrialIndex:
-    return TrialIndex()
+def _logs_of(root: str) -> LiveLogs:
+    return LiveLogs(report=lambda message: None)
 
 
 def local_directory(logdir: Location) -> str:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from tfevents_py.export.cells import printable
-from tfevents_py.format.hparams import shown_value
+from tfevents_py.format import hparams_codec
 from tfevents_py.monitor.runs import RunLike
-from tfevents_py.reading.trials import Values
+from tfevents_py.reading import Values
 from tfevents_py.records import Experiment
 from tfevents_py.records.config import HParam
 from tfevents_py.vctrs import unwrap
@@ -80,7 +80,8 @@ def misfits(experiment: Experiment, runs: Iterable[Values], metrics: set[Metric]
             if name not in infos:
                 names.add(name)
             elif (kinds := _KINDS.get(infos[name].type)) and (
-                type(x) not in kinds or (type(x) is str and shown_value(x) not in texts[name])
+                type(x) not in kinds
+                or (type(x) is str and hparams_codec.shown_value(x) not in texts[name])
             ):
                 values.add((name, _as_yaml(x)))
     known = {(info.name.group, info.name.tag) for info in experiment.metric_infos}

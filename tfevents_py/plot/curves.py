@@ -10,12 +10,12 @@ import pandas as pd
 
 from tfevents_py.analysis.columns import sort_key
 from tfevents_py.analysis.curves import check_columns
-from tfevents_py.analysis.statistics import Statistics
+from tfevents_py.analysis.groups import Statistics
+from tfevents_py.arrays import Array
 from tfevents_py.errors import InputError, SelectionError, warn
 from tfevents_py.export.cells import Missing, column_cells, spelt
-from tfevents_py.format.bulk.octets import Array
 from tfevents_py.plot.canvas import Canvas
-from tfevents_py.reading.selection import nearest
+from tfevents_py.reading import nearest
 from tfevents_py.records.base import identity, number
 
 if TYPE_CHECKING:

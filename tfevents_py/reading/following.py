@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 import attrs
 
-from tfevents_py.errors import LogdirNotFoundError, StoreError, warn
+from tfevents_py.errors import StoreError, warn
+from tfevents_py.format.bulk.decode import Entries
 from tfevents_py.format.bulk.salvage import Cursor
 from tfevents_py.format.bulk.scan import Frames
-from tfevents_py.reading.files import in_reading_order
-from tfevents_py.reading.stream import windows
+from tfevents_py.reading.origins import in_reading_order
+from tfevents_py.reading.stream import RunDecoder, stream
 from tfevents_py.records import Damage
-from tfevents_py.storage import EventFile, Location, find_files
+from tfevents_py.storage import EventFile
 
 _Sample = tuple[int, bytes]  # some bytes of a file, after their offset
 _SAMPLE_SIZE = 64
@@ -39,45 +40,46 @@ class Bookmark:
         return _version(file) == self.read or _holds(file, self.last)
 
 
-def read_on(bookmarks: Sequence[Bookmark], damage: list[Damage]) -> Iterator[Frames]:
-    """Yield the records after each bookmark. An unfinished last one is left for later."""
-    files, cursors = [mark.file for mark in bookmarks], [mark.cursor for mark in bookmarks]
-    unread = set()
-    for frames in windows(files, damage, cursors):
-        if not frames.pieces:
-            unread |= {stretch.file for stretch in frames.damage}
-        bounds = frames.begin.searchsorted([0, *(piece.stop for piece in frames.pieces)]).tolist()
-        for piece, first, stop in zip(frames.pieces, bounds, bounds[1:], strict=False):
-            if first < stop:
-                mark, shift = bookmarks[piece.file], piece.offset - piece.start
-                mark.first = mark.first or _sample(frames, first, shift)
-                mark.last = _sample(frames, stop - 1, shift)
-        yield frames
-    for mark in bookmarks:
-        if mark.file.path not in unread:  # A read that failed is tried again.
-            mark.read = _version(mark.file)
-
-
 class Follower:
-    """Keeps a bookmark in each file of a logdir. A file that hasn't changed is not opened."""
+    """Keeps a bookmark in each of some files. A file that hasn't changed is not opened."""
 
-    def __init__(self, logdir: Location) -> None:
-        self._logdir = logdir
+    def __init__(self, report: Callable[[str], None] = warn) -> None:
+        self.decoder = RunDecoder()
         self._marks: dict[str, Bookmark] = {}
+        self._report = report
 
-    def poll(self, damage: list[Damage]) -> Iterator[Frames]:
-        """Yield the records that are new."""
-        try:
-            files = find_files(self._logdir)
-        except LogdirNotFoundError:
-            return  # It was there at first, and its writer will make it again.
+    def bookmarks(self, files: Sequence[EventFile]) -> list[Bookmark]:
+        """Return the bookmark of each file, as they are listed now. A replaced one gets a new."""
         paths = {file.path for file in files}
         gone = {mark.file.identity: mark for path, mark in self._marks.items() if path not in paths}
         for file in files:
             self._marks[file.path] = mark = self._bookmark(file, gone)
             mark.file = file
-        behind = in_reading_order(file for file in files if self._marks[file.path].is_behind)
-        yield from read_on([self._marks[file.path] for file in behind], damage)
+        return [self._marks[file.path] for file in files]
+
+    def behind(self, marks: Sequence[Bookmark]) -> list[Bookmark]:
+        """Return the bookmarks with more to read, in reading order."""
+        files, _ = in_reading_order(mark.file for mark in marks if mark.is_behind)
+        return [self._marks[file.path] for file in files]
+
+    def follow(self, marks: Sequence[Bookmark], damage: list[Damage]) -> Iterator[Entries]:
+        """Yield the entries after each bookmark. An unfinished last record is left for later."""
+        files, cursors = [mark.file for mark in marks], [mark.cursor for mark in marks]
+        unread = set()
+        for entries in stream(files, damage, self.decoder, cursors):
+            frames = entries.frames
+            if not frames.pieces:
+                unread |= {stretch.file for stretch in frames.damage}
+            bounds = frames.begin.searchsorted([0, *(x.stop for x in frames.pieces)]).tolist()
+            for piece, first, stop in zip(frames.pieces, bounds, bounds[1:], strict=False):
+                if first < stop:
+                    mark, shift = marks[piece.file], piece.offset - piece.start
+                    mark.first = mark.first or _sample(frames, first, shift)
+                    mark.last = _sample(frames, stop - 1, shift)
+            yield entries
+        for mark in marks:
+            if mark.file.path not in unread:  # A read that failed is tried again.
+                mark.read = _version(mark.file)
 
     def _bookmark(self, file: EventFile, gone: dict[Hashable, Bookmark]) -> Bookmark:
         if (mark := self._marks.get(file.path)) is None:
@@ -88,9 +90,13 @@ class Follower:
             return mark
         if file.size < mark.cursor.offset and _holds(file, mark.first):
             if mark.file.size >= mark.cursor.offset:
-                warn(f"{file.path!r} has become shorter. It is read on once it has grown back.")
+                self._report(
+                    f"{file.path!r} has become shorter. It is read on once it has grown back."
+                )
             return mark
-        warn(f"{file.path!r} was replaced by a different file, which is read from its start.")
+        self._report(
+            f"{file.path!r} was replaced by a different file, which is read from its start."
+        )
         return Bookmark(file)
 
 

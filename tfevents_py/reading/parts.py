@@ -22,21 +22,24 @@ from tfevents_py.storage.files import is_url
 R = TypeVar("R")
 Part = list[EventFile]
 
-_MAX_PART = 64 << 20  # bytes of log; bounds the memory of a reader that reduces each part
+MAX_PART = 64 << 20  # bytes of log; bounds the memory of a reader that reduces each part
 _PARTS_FOR_WORKERS = 64
+
+
+def check_executor(executor: object) -> None:
+    if executor is not None and not hasattr(executor, "submit"):
+        raise IncompatibleTypeError(
+            f"`executor` must be a concurrent.futures.Executor, not <{type(executor).__name__}>."
+        )
 
 
 def map_parts(
     read: Callable[[Part], R], units: Iterable[Part], executor: Executor | None
 ) -> Iterator[R]:
     """Apply `read` to parts made of whole units, such as runs. There is always one part."""
-    if executor is not None and not hasattr(executor, "submit"):
-        raise IncompatibleTypeError(
-            f"`executor` must be a concurrent.futures.Executor, not <{type(executor).__name__}>."
-        )
     units = list(units)
     total = sum(map(_size, units))
-    limit = _MAX_PART if executor is None else min(_MAX_PART, total // _PARTS_FOR_WORKERS)
+    limit = MAX_PART if executor is None else min(MAX_PART, total // _PARTS_FOR_WORKERS)
     parts: list[Part] = [[]]
     filled = 0
     for unit in units:

@@ -23,27 +23,28 @@ PROGRESS: ContextVar[Callable[[int], AbstractContextManager[Any]]] = ContextVar(
 )
 
 
-def windows(
-    files: Sequence[EventFile], damage: list[Damage], cursors: Sequence[Cursor] | None = None
-) -> Iterator[Frames]:
-    """Yield the files' records. Once a window has been used, its damage is added to `damage`."""
+def stream(
+    files: Sequence[EventFile],
+    damage: list[Damage],
+    decoder: Decoder,
+    cursors: Sequence[Cursor] | None = None,
+    needle: bytes = b"",
+) -> Iterator[Entries]:
+    """Yield the files' entries, a window at a time, and add what is skipped to `damage`.
+
+    With `cursors`, go on from those. With a `needle`, decode only the records that hold it.
+    """
     if files:
-        files[0].read_ahead(
-            files, [each.offset for each in cursors] if cursors else [0] * len(files)
-        )
+        files[0].read_ahead(files, [x.offset for x in cursors] if cursors else [0] * len(files))
     with PROGRESS.get()(sum(file.size for file in files)) as bar:
         for frames in scan(files, cursors):
-            try:
-                yield frames
-            finally:
-                damage += frames.damage
+            chosen = frames.holding(needle) if needle else frames
+            entries = decoder.decode(chosen) if len(chosen.begin) or not needle else None
+            damage += frames.damage
+            if entries is not None:
+                yield entries
             if bar is not None:
                 bar.update(sum(piece.cursor.offset - piece.offset for piece in frames.pieces))
-
-
-def read_entries(files: Sequence[EventFile], damage: list[Damage]) -> Iterator[Entries]:
-    """Yield everything in the files, as columns."""
-    return map(RunDecoder().decode, windows(files, damage))
 
 
 class RunDecoder(Decoder):
@@ -78,12 +79,9 @@ class RunDecoder(Decoder):
         return entries
 
 
-def check_on_damage(on_damage: str) -> str:
-    return check_choice(on_damage, ("warn", "raise", "ignore"), "on_damage")
-
-
 def report_damage(damage: Iterable[Damage], on_damage: str = "warn") -> None:
     """Give one warning for each damaged file, or an error for the first."""
+    check_choice(on_damage, ("warn", "raise", "ignore"), "on_damage")
     files: dict[str, list[Damage]] = {}
     for stretch in damage if on_damage != "ignore" else ():
         files.setdefault(stretch.file, []).append(stretch)
@@ -94,7 +92,7 @@ def report_damage(damage: Iterable[Damage], on_damage: str = "warn") -> None:
         if others:
             message += f" (and at {len(others):,} later offsets)"
         if on_damage == "raise":
-            advice = 'Pass on_damage="warn" to read the good records.'
+            advice = 'Pass `on_damage="warn"` to read the good records.'
             raise DamageError(f"{message}. {advice}", tuple(stretches))
         skipped = sum(stretch.size for stretch in stretches)
         advice = f"Skipped {skipped:,} bytes, and read every good record."

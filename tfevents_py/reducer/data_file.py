@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import csv
 import errno
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from pandas.io.common import get_handle
 
-from tfevents_py.errors import InputError, MissingExtraError, WriteError, import_extra, warn
-from tfevents_py.export.cells import csv_text, keep_as_text, printable
-from tfevents_py.export.tables import EXCEL_COLUMNS, EXCEL_ROWS
+from tfevents_py.errors import InputError, MissingExtraError, WriteError, warn
+from tfevents_py.export.tables import csv_blocks, write_excel
 from tfevents_py.reducer.events import is_one_run
 from tfevents_py.reducer.reduce import Reduced
 from tfevents_py.storage.files import Location, is_url, location_text
@@ -24,7 +24,6 @@ from tfevents_py.storage.staging import is_data_file, staged
 OutPath = TypeVar("OutPath", bound=Location)
 
 _COMPRESSION = re.compile(r"(\.tar)?(\.(gz|gzip|bz2|xz|zip|zst))?$")
-_EXCEL_ROWS, _EXCEL_COLUMNS = EXCEL_ROWS - 3, EXCEL_COLUMNS - 1  # less the headings and steps
 
 
 def write_data_file(
@@ -96,24 +95,35 @@ def _table(reduced: Reduced) -> pd.DataFrame:
     return pd.concat(tables, axis=1).swaplevel(axis=1).rename_axis(index="step")
 
 
-def _write_text(write: Callable[..., object], path: Path, **options: Any) -> None:
+@contextmanager
+def _compressed(path: Path) -> Iterator[Any]:
+    """Open a text file that is compressed as its name says, just as pandas' writers do."""
+    compression: Any = "gzip" if path.suffix.lower() == ".gzip" else "infer"
     try:
-        write(path, compression="gzip" if path.suffix.lower() == ".gzip" else "infer", **options)
+        with get_handle(path, "w", encoding="utf-8", compression=compression) as handles:
+            yield handles.handle
     except ImportError as error:
         raise MissingExtraError(f"Can't compress {path.name!r}. {error}") from error
 
 
-def _write_csv(table: pd.DataFrame, path: Path) -> None:
-    # Some spreadsheets split on these too, and would take what follows one for a formula.
-    splits = any(re.search(r"[;\t\r]", str(name)) for names in table.columns for name in names)
-    quoting = csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
-    _write_text(
-        table.rename(columns=lambda name: csv_text(str(name))).to_csv, path, quoting=quoting
+def _laid_out(table: pd.DataFrame) -> tuple[pd.DataFrame, list[list[str]]]:
+    """Return the steps and the values, with NaN as empty cells, and pandas' three headings."""
+    tags, ops = (["", *table.columns.get_level_values(level)] for level in (0, 1))
+    cells = table.set_axis(range(table.shape[1]), axis=1)
+    cells = cells.astype(
+        {name: "Float64" for name, kind in cells.dtypes.items() if kind == "float64"}
     )
+    return cells.reset_index(), [tags, ops, ["step", *[""] * table.shape[1]]]
+
+
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    with _compressed(path) as file:
+        file.writelines(csv_blocks(*_laid_out(table)))
 
 
 def _write_json(table: pd.DataFrame, path: Path) -> None:
-    _write_text(table.to_json, path)
+    with _compressed(path) as file:
+        table.to_json(file)
     numbers = table.select_dtypes("number")
     sizes = abs(numbers.to_numpy(np.float64, na_value=np.nan))
     # pandas writes ten decimals, and an exponent only below 1e-15.
@@ -125,15 +135,8 @@ def _write_json(table: pd.DataFrame, path: Path) -> None:
 
 
 def _write_excel(table: pd.DataFrame, path: Path) -> None:
-    import_extra("openpyxl", "excel")
-    if len(table) > _EXCEL_ROWS or not 0 < table.shape[1] <= _EXCEL_COLUMNS:
-        raise InputError(
-            f"An Excel sheet can't hold {len(table):,} rows of {table.shape[1]:,} columns. "
-            "Write CSV."
-        )
-    with path.open("wb") as file, pd.ExcelWriter(file, engine="openpyxl") as book:
-        table.rename(columns=lambda name: printable(str(name))).to_excel(book)
-        keep_as_text(book.sheets["Sheet1"])
+    cells, headings = _laid_out(table)
+    write_excel(cells, path, headings, "Sheet1")
 
 
 _WRITERS = {".csv": _write_csv, ".json": _write_json, ".xlsx": _write_excel}

@@ -59,7 +59,7 @@ def write_tb_events(
                 print(f"{title}...", file=sys.stderr)
             with Logdir(draft) as logdir:
                 # The run gets its file even if no step is left to write.
-                writer_for(str(draft)).begin()
+                writer_for(str(draft)).log_blocks({".": [b""]})
                 for tag, curve in progress(curves.items(), title, verbose and op not in _BAND):
                     # TensorBoard takes a step that goes back for a restart, and drops points.
                     rising = curve.sort_index(kind="stable")

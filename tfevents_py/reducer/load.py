@@ -12,10 +12,9 @@ import pandas as pd
 from tfevents_py.analysis.reduction import OPS, into_cells
 from tfevents_py.errors import InputError, LogdirNotFoundError, warn
 from tfevents_py.export.cells import printable
-from tfevents_py.reading.stream import RunDecoder
 from tfevents_py.reducer.progress import progress
 from tfevents_py.reducer.reduce import skipping_nan
-from tfevents_py.reducer.runs import Curve, read_run, run_name
+from tfevents_py.reducer.runs import Curve, read_runs, run_name
 from tfevents_py.storage import Location
 
 _HANDLINGS = ("keep-first", "keep-last", "mean", None)
@@ -62,8 +61,7 @@ def load_tb_events(
     if handle_dup_steps not in _HANDLINGS:
         raise InputError(f"unexpected {handle_dup_steps=}: it must be one of {_HANDLINGS}.")
 
-    decoder = RunDecoder()
-    runs = [read_run(each, decoder) for each in progress(directories, "Loading runs", verbose)]
+    runs = read_runs(progress(directories, "Loading runs", verbose))
     curves: dict[str, list[Curve]] = {tag: [] for run in runs for tag in run}
     if strict_tags:
         _check_tags(list(curves), directories, runs)

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from tfevents_py.analysis.reduction import OPS, Op, find_op, reduce_cells
+from tfevents_py.arrays import Array
 from tfevents_py.errors import InputError
-from tfevents_py.format.bulk.octets import Array
 
 Reduced: TypeAlias = "Mapping[str, Mapping[str, pd.Series[Any]]]"
 

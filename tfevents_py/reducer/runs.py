@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import math
 import os
+from collections.abc import Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 import attrs
-import pandas as pd
 
-from tfevents_py.format.bulk.octets import Array
-from tfevents_py.reading.files import Origin
-from tfevents_py.reading.points import PointCollector
-from tfevents_py.reading.stream import RunDecoder, report_damage, windows
-from tfevents_py.reading.survey import ALL_STEPS, ALL_TAGS
-from tfevents_py.records import Damage
-from tfevents_py.storage import EventFile, Location, find_files
-from tfevents_py.storage.files import MARK, in_order, is_url, location_text
+from tfevents_py.arrays import Array
+from tfevents_py.reading import Scalars, Verdict, gather, report_damage
+from tfevents_py.storage import EventFile, Location, list_files
+from tfevents_py.storage.files import is_url, location_text
 from tfevents_py.storage.urls import redact
 
 
@@ -36,33 +32,27 @@ def run_name(directory: Location) -> str:
 
 def run_files(directory: Location) -> list[EventFile]:
     """List the event files directly in a directory, by name. A file is no run, and has none."""
-    name = run_name(directory)
-    if os.path.isdir(name):
-        # Not a walk, which would warn of things below, and credit a link's file to its own run.
-        paths = sorted(each.path for each in os.scandir(name) if _is_log(each))
-        files = in_order([*{x.identity: x for path in paths for x in find_files(path)}.values()])
-    else:
-        files = [] if os.path.isfile(name) else find_files(directory)
-    return [attrs.evolve(file, run=name) for file in files if file.run == "."]
+    if os.path.isfile(run_name(directory)):
+        return []
+    return [x for x in list_files(directory, skip=lambda path: True).events if x.run == "."]
 
 
-def _is_log(entry: os.DirEntry[str]) -> bool:
-    return MARK in entry.name and not entry.is_dir()
-
-
-def read_run(directory: Location, decoder: RunDecoder) -> dict[str, Curve]:
-    """Return every scalar point of a run. Unlike `survey`, keep the tags in first-seen order."""
-    files = run_files(directory)
-    collector = PointCollector(dict.fromkeys(files, Origin(-math.inf, "")), ALL_TAGS, ALL_STEPS)
-    tags: dict[str | None, None] = {}
-    damage: list[Damage] = []
-    for entries in map(decoder.decode, windows(files, damage)):
-        collector.add(entries)
-        labels = (entries.labels[number] for number in pd.unique(entries.label).tolist())
-        tags |= dict.fromkeys(label.tag for label in labels if label.is_scalar)
-    report_damage(damage)
-    points, _ = collector.finish("all")
-    curves = {
-        tag: Curve(run, points.step[own], points.value[own]) for run, tag, own in points.series()
-    }
-    return {tag: curves[tag] for tag in tags if tag in curves}
+def read_runs(directories: Iterable[Location]) -> list[dict[str, Curve]]:
+    """Return every scalar point of each run, with its tags in the order first seen."""
+    listed = [(run_name(directory), run_files(directory)) for directory in directories]
+    runs: list[dict[str, Curve]] = [{} for _ in listed]
+    # The files of one pass must lie in one store.
+    for _, numbers in groupby(range(len(listed)), lambda x: is_url(listed[x][0]) and listed[x][0]):
+        files = [attrs.evolve(file, run=str(x)) for x in numbers for file in listed[x][1]]
+        catalog = gather(files, scalars := Scalars(), as_given=True)
+        report_damage(catalog.damage)
+        points = scalars.finish(Verdict(catalog, "all", ()))
+        rows = {(run, tag): own for run, tag, own in points.series()}
+        for run in catalog.runs:
+            for label in catalog.tags(run):
+                if label.is_scalar:
+                    own = rows[run, label.tag]
+                    runs[int(run)][label.tag] = Curve(
+                        listed[int(run)][0], points.step[own], points.value[own]
+                    )
+    return runs

@@ -6,10 +6,10 @@ import os
 import re
 import stat
 from collections import defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from operator import attrgetter
-from typing import Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import attrs
 
@@ -24,6 +24,9 @@ STAGE_PREFIX = ".unfinished-output-"
 BINARY = getattr(os, "O_BINARY", 0)
 _COPY_SUFFIXES = (".bak", ".orig", ".old", ".tmp", "~")
 _COPY_SAMPLE = 256
+_NAME = attrgetter("name")
+_NUMBER = re.compile(r"([0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?)")
+_DIGITS_AS_ZERO = str.maketrans("123456789", "0" * 9)
 
 
 @attrs.define(eq=False)
@@ -49,6 +52,11 @@ class EventFile:
             return data
         finally:
             os.close(descriptor)
+
+    @property
+    def relative(self) -> str:
+        """Its path below the logdir, with slashes."""
+        return self.name if self.run == "." else f"{self.run}/{self.name}"
 
     @classmethod
     def read_ahead(cls, files: Sequence[Self], offsets: Sequence[int]) -> None:
@@ -88,13 +96,36 @@ def absolute(logdir: Location) -> str:
     return location.rstrip("/") if is_url(location) else os.path.abspath(location)
 
 
+class Listing(NamedTuple):
+    """The event files, by run and name, and the other files that were asked for."""
+
+    events: list[EventFile]
+    others: list[EventFile]
+
+
 def find_files(logdir: Location) -> list[EventFile]:
-    """List the event files in and below a directory, by run and name, or the one file given."""
+    """List the event files in and below a directory, or the one file given."""
+    return list_files(logdir).events
+
+
+def list_files(
+    logdir: Location,
+    *,
+    others: Callable[[str, bool], object] | None = None,
+    skip: Callable[[str], bool] | None = None,
+    report: Callable[[str], None] = warn,
+) -> Listing:
+    """List a logdir. This is the only place that does.
+
+    `others` is asked of every other file, given its name and whether a link led to its directory.
+    `skip` is asked of each local directory's path. What can't be listed is told to `report`.
+    """
     root = location_text(logdir)
     if is_url(root):
         from tfevents_py.storage.remote import list_store
 
-        return in_order(list_store(root))
+        events, rest = list_store(root, others)
+        return Listing(in_order(events), rest)
     try:
         status = os.stat(root)
     except (FileNotFoundError, NotADirectoryError):
@@ -104,13 +135,31 @@ def find_files(logdir: Location) -> list[EventFile]:
     if not stat.S_ISDIR(status.st_mode):
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{root!r} is neither a directory nor a regular file.")
-        return [describe_file(".", os.path.basename(root), root, status)]
-    return in_order(_walk(root))
+        return Listing([_describe(".", os.path.basename(root), root, status)], [])
+
+    events, rest, seen = [], [], dict[Hashable, set[str]]()
+    for run, entry, is_linked in _walk(root, skip, report):
+        is_log = MARK in entry.name
+        if is_log or (others and others(entry.name, is_linked)):
+            try:
+                file = _describe(run, entry.name, entry.path, entry.stat())
+            except FileNotFoundError:
+                continue  # It was removed after the listing.
+            except OSError as error:
+                report(f"Skipped {entry.path!r}: {error.strerror}.")
+                continue
+            # A symbolic link is another name for a log. A hard link in another run is a copy.
+            runs = seen.setdefault(file.identity, set()) if is_log else set()
+            if not runs or not (run in runs or is_linked or entry.is_symlink()):
+                (events if is_log else rest).append(file)
+                runs.add(run)
+    return Listing(in_order(events), rest)
 
 
 def in_order(files: list[EventFile]) -> list[EventFile]:
     """Sort files by run and name. Of a file and a copy beside it, keep one."""
-    files = sorted(files, key=lambda file: (run_order(file.run), file.name))
+    ranks = {run: rank for rank, run in enumerate(sorted_names({file.run for file in files}))}
+    files = sorted(files, key=lambda file: (ranks[file.run], file.name))
     if not (suspects := {file for file in files if _is_named_as_copy(file.name)}):
         return files
     originals: dict[str, list[EventFile]] = defaultdict(list)
@@ -121,52 +170,75 @@ def in_order(files: list[EventFile]) -> list[EventFile]:
     return [file for file in files if file not in spare]
 
 
-def run_order(run: str) -> str:
-    """Sort runs by name, with the root first."""
-    return "" if run == "." else run
+def sorted_names(names: Iterable[str]) -> list[str]:
+    """Sort runs as people count, with the root first and each directory before its own.
+
+    >>> sorted_names(["v10", "v2/a", "lr=0.1", "v2-b", "lr=0.05", "lr=1e-3", "v2", "."])
+    ['.', 'lr=1e-3', 'lr=0.05', 'lr=0.1', 'v2', 'v2/a', 'v2-b', 'v10']
+    """
+    names = sorted(names)
+    shapes = set("\0".join(names).translate(_DIGITS_AS_ZERO).split("\0")) - {"."}
+    if len(shapes) > 1 or re.search(
+        "0e[-+]0", "".join(shapes)
+    ):  # Else the letters' order is right.
+        names.sort(key=_counting_key)
+    return sorted(names, key=".".__ne__) if "." in names else names
 
 
-def _walk(root: str) -> list[EventFile]:
-    """Visit each real directory and file once. Links come last, so real names win."""
-    found: dict[Hashable, EventFile] = {}
+def _counting_key(name: str) -> list[Any]:
+    parts: list[Any] = _NUMBER.split(name.replace("/", "\0"))
+    parts[1::2] = map(float, parts[1::2])
+    return parts
+
+
+def _walk(
+    root: str, skip: Callable[[str], bool] | None, report: Callable[[str], None]
+) -> Iterator[tuple[str, os.DirEntry[str], bool]]:
+    """Yield each regular file, with its run. Links come last, so that real names win."""
+    # Each item is a run, its directory, and where that really is if a link led there.
+    queue: deque[tuple[str, str, str | None]] = deque([(".", root, None)])
+    links: deque[tuple[str, os.DirEntry[str], bool]] = deque()
     seen: set[str] = set()
-    # Each item is a run, the name of a file in it or None for its directory, the path, and
-    # the path with links resolved.
-    queue: deque[tuple[str, str | None, str, str]] = deque()
-    links = queue.copy()
-    queue.append((".", None, root, os.path.realpath(root)))
     while queue or links:
         if not queue:
-            queue.append(links.popleft())
-        run, name, path, real = queue.popleft()
+            run, entry, is_linked = links.popleft()
+            target, home = (os.path.join(os.path.realpath(x), "") for x in (entry.path, root))
+            if not os.path.exists(entry.path):
+                report(f"Skipped the link {entry.path!r}, which leads nowhere.")
+            elif entry.is_file():
+                yield run, entry, is_linked
+            elif entry.is_dir() and not (target.startswith(home) or home.startswith(target)):
+                if not (skip and skip(entry.path)):
+                    queue.append((_below(run, entry.name), entry.path, target))
+            continue
+        run, path, real = queue.popleft()
+        if real in seen:
+            continue
+        if real:
+            seen.add(real)
         try:
-            if name is not None:
-                status = os.stat(path)
-                if stat.S_ISREG(status.st_mode):
-                    file = describe_file(run, name, path, status)
-                    found.setdefault(file.identity, file)
-            elif real not in seen:
-                seen.add(real)
-                for entry in sorted(os.scandir(path), key=attrgetter("name")):
-                    target, inner = queue, real + os.sep + entry.name
-                    if entry.is_symlink():
-                        if not os.path.exists(entry.path):
-                            warn(f"Skipped the link {entry.path!r}, which leads nowhere.")
-                            continue
-                        target, inner = links, os.path.realpath(entry.path)
-                    if entry.is_dir() and not entry.name.startswith(STAGE_PREFIX):
-                        below = entry.name if entry.name.isascii() else decodable(entry.name)
-                        below = below if run == "." else f"{run}/{below}"
-                        target.append((below, None, entry.path, inner))
-                    elif MARK in entry.name:
-                        target.append((run, entry.name, entry.path, inner))
-        except FileNotFoundError:
-            pass  # It was removed after the listing.
-        except PermissionError as error:
+            entries = sorted(os.scandir(path), key=_NAME)
+        except OSError as error:
             if path == root:
                 raise
-            warn(f"Skipped {path!r}: {error.strerror}.")
-    return list(found.values())
+            if not isinstance(error, FileNotFoundError):  # It may be removed after the listing.
+                report(f"Skipped {path!r}: {error.strerror}.")
+            continue
+        for entry in entries:
+            if entry.is_file(follow_symlinks=False):
+                yield run, entry, bool(real)
+            elif entry.is_symlink():
+                links.append((run, entry, bool(real)))
+            elif entry.is_dir() and not entry.name.startswith(STAGE_PREFIX):
+                if not (skip and skip(entry.path)):
+                    queue.append(
+                        (_below(run, entry.name), entry.path, real and real + entry.name + os.sep)
+                    )
+
+
+def _below(run: str, name: str) -> str:
+    name = name if name.isascii() else decodable(name)
+    return name if run == "." else f"{run}/{name}"
 
 
 def decodable(name: str) -> str:
@@ -174,7 +246,7 @@ def decodable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def describe_file(run: str, name: str, path: str, status: os.stat_result) -> EventFile:
+def _describe(run: str, name: str, path: str, status: os.stat_result) -> EventFile:
     return EventFile(run, name, path, status.st_size, file_identity(path, status), status.st_mtime)
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
 import attrs
 
 from tfevents_py.errors import LogdirNotFoundError
-from tfevents_py.storage.files import MARK, STAGE_PREFIX, EventFile
+from tfevents_py.storage.files import MARK, STAGE_PREFIX, EventFile, Listing
 from tfevents_py.storage.urls import open_store, redact, store_errors
 
 _BLOCK = 8 << 20
@@ -92,8 +92,8 @@ class _Plan:
         return self._held[index]
 
 
-def list_store(url: str) -> list[EventFile]:
-    """List the event files under a URL, or the one that it names."""
+def list_store(url: str, others: Callable[[str, bool], object] | None) -> Listing:
+    """List the files under a URL, or the one that it names."""
     store, root = open_store(url)
     with store_errors(url, "list", store):
         store.invalidate_cache()
@@ -104,18 +104,18 @@ def list_store(url: str) -> list[EventFile]:
             exists = False
     if not exists:
         raise LogdirNotFoundError(f"There is nothing at {redact(url)!r}.")
-    files: list[EventFile] = []
+    files = Listing([], [])
     for key, facts in listing.items():
         inner = "" if key.rstrip("/") == root else key.removeprefix(root).lstrip("/")
         run, name = posixpath.split(inner)
-        is_log = (MARK in name and f"/{STAGE_PREFIX}" not in f"/{run}") or (
-            not inner and len(listing) == 1
-        )
-        if is_log and facts["type"] == "file":
+        is_log = MARK in name or (not inner and len(listing) == 1)
+        is_wanted = is_log or (others and others(name, False))
+        if is_wanted and facts["type"] == "file" and f"/{STAGE_PREFIX}" not in f"/{run}":
             path = posixpath.join(redact(url), inner) if inner else redact(url)
             identity = path, facts.get("ETag") or facts.get("etag")
             described = name or posixpath.basename(key), path, facts["size"], identity, _time(facts)
-            files.append(RemoteFile(run or ".", *described, url, store, key))
+            file = RemoteFile(run or ".", *described, url, store, key)
+            (files.events if is_log else files.others).append(file)
     return files
 
 

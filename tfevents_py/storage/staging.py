@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -26,10 +26,15 @@ def is_data_file(path: Path) -> bool:
     return path.is_file() and not path.name.startswith(FILE_PREFIX)
 
 
-def holds_only_logs(path: Path) -> bool:
-    """Tell whether a path is a directory with nothing but event files in and below it."""
+def holds_only_logs(path: Path, beside: Container[str] = ()) -> bool:
+    """Tell whether a directory has nothing in and below it but event files, and those `beside`."""
     return path.is_dir() and all(
-        not item.is_symlink() and (item.is_dir() or item.name.startswith(FILE_PREFIX))
+        not item.is_symlink()
+        and (
+            item.is_dir()
+            or item.name.startswith(FILE_PREFIX)
+            or item.relative_to(path).as_posix() in beside
+        )
         for item in path.rglob("*")
     )
 

@@ -13,6 +13,7 @@ from tfevents_py.records import Audio, SummaryMetadata, SummaryValue, Tensor
 from tfevents_py.records.base import integer
 from tfevents_py.summaries.arrays import clip_to, real_array
 from tfevents_py.summaries.metadata import finish_summary, summary_metadata
+from tfevents_py.summaries.tensor import holds_strings, read_tensor
 
 MAX_CHANNELS = 8
 MAX_SAMPLE_RATE = 10_000_000
@@ -85,8 +86,14 @@ def encoded_clips(summary: SummaryValue) -> tuple[bytes, ...]:
     return tensor.strings[::2] if tensor.shape[1:] == (2,) else tensor.strings
 
 
-def read_audio(summary: SummaryValue) -> Clip | list[Clip]:
+def files(summary: SummaryValue) -> list[tuple[str, bytes]]:
+    return [(".wav", clip) for clip in encoded_clips(summary)]
+
+
+def read(summary: SummaryValue) -> Any:
     """Return a clip. A batch is one `Clip` with a batch axis, or a list if its clips differ."""
+    if not summary.audio and not holds_strings(summary):
+        return read_tensor(summary)
     clips = [decode_clip(file, summary.tag) for file in encoded_clips(summary)]
     if summary.audio:
         return clips[0]

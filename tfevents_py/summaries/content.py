@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from tfevents_py.errors import IncompatibleTypeError, InputError
-from tfevents_py.format.tensors import tensor_array
 from tfevents_py.records import Event, SummaryValue
-from tfevents_py.summaries.hparams import PLUGIN, read_hparams_record
 from tfevents_py.summaries.metadata import tell_caveat
-from tfevents_py.summaries.text import read_text
+from tfevents_py.summaries.table import find_kind
 from tfevents_py.vctrs import as_items, is_vector
 
 
@@ -60,27 +57,5 @@ def _content(summary: SummaryValue | None) -> Any:
         return summary.value
     tell_caveat(summary.caveat, summary.tag or "x")
     plugin = summary.metadata.plugin_name if summary.metadata else ""
-    if summary.metadata and plugin == PLUGIN:
-        return read_hparams_record(summary.metadata)
-    # Imported here, so that a program which only logs scalars loads neither NumPy nor Pillow.
-    if summary.histo or (summary.tensor and plugin == "histograms"):
-        from tfevents_py.summaries.histogram import read_histogram
-
-        return read_histogram(summary)
-    strings = summary.tensor is not None and summary.tensor.dtype == "string"
-    if summary.image or (strings and plugin == "images"):
-        from tfevents_py.summaries.image import read_image
-
-        return read_image(summary)
-    if summary.audio or (strings and plugin == "audio"):
-        from tfevents_py.summaries.audio import read_audio
-
-        return read_audio(summary)
-    if summary.tensor is None:
-        return math.nan if plugin == "scalars" else None
-    if strings and plugin == "text":
-        return read_text(summary.tensor)
-    array = tensor_array(summary.tensor)
-    if plugin == "scalars" and array.size == 1 and array.dtype.kind in "biuf":
-        return float(array.item())
-    return array
+    form = next((name for name in ("image", "histo", "audio") if getattr(summary, name)), "")
+    return find_kind(plugin, form).function("read")(summary)

@@ -72,10 +72,22 @@ def summary_histogram(
     return finish_summary(_METADATA, metadata, tag, caveat, histo=histo)
 
 
-def read_histogram(summary: SummaryValue) -> pd.DataFrame:
-    """Return the buckets of a histogram in either form."""
+def read(summary: SummaryValue) -> pd.DataFrame | None:
     import pandas as pd
 
+    is_empty = not summary.tensor and not summary.histo
+    return (
+        None if is_empty else pd.DataFrame(_buckets(summary), columns=["lower", "upper", "count"])
+    )
+
+
+def files(summary: SummaryValue) -> list[tuple[str, bytes]]:
+    lines = (",".join(map(repr, row)) + "\n" for row in _buckets(summary).tolist())
+    return [(".csv", "".join(["lower,upper,count\n", *lines]).encode())]
+
+
+def _buckets(summary: SummaryValue) -> NDArray[Any]:
+    """Return the edges and the count of each bucket, of a histogram in either form."""
     if summary.tensor:
         rows = tensor_array(summary.tensor)
         if rows.dtype.kind not in "iuf" or (rows.size and rows.shape[1:] != (3,)):
@@ -84,7 +96,7 @@ def read_histogram(summary: SummaryValue) -> pd.DataFrame:
             )
     else:
         rows = _rows(summary.histo or Histogram(), summary.tag)
-    return pd.DataFrame(rows.reshape(-1, 3).astype(float), columns=["lower", "upper", "count"])
+    return rows.reshape(-1, 3).astype(float)
 
 
 def _rows(histo: Histogram, tag: str) -> NDArray[Any]:

@@ -146,9 +146,9 @@ def hparams_summary(record: codec.PluginRecord) -> SummaryValue:
     return SummaryValue(TAGS[type(record)], tensor=_NO_TENSOR, metadata=metadata)
 
 
-def read_hparams_record(metadata: SummaryMetadata) -> Any:
+def read(summary: SummaryValue) -> Any:
     """Return the record that an hparams summary carries."""
-    return codec.decode(codec.parse(metadata.plugin_content))
+    return summary.metadata and codec.decode(codec.parse(summary.metadata.plugin_content))
 
 
 def changed_names(old: Mapping[str, HParam], new: Mapping[str, HParam]) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from tfevents_py.records import Image, SummaryMetadata, SummaryValue, Tensor
 from tfevents_py.summaries.arrays import clip_to, real_array, stack_alike
 from tfevents_py.summaries.extensible import Extensible
 from tfevents_py.summaries.metadata import finish_summary, summary_metadata
+from tfevents_py.summaries.tensor import holds_strings, read_tensor
 
 MAX_PIXELS = 80_000_000  # in one summary, over all its images and frames
 _METADATA = summary_metadata("images")
@@ -78,16 +79,18 @@ def encoded_images(summary: SummaryValue) -> tuple[bytes, ...]:
     return summary.tensor.strings[2:] if summary.tensor else ()
 
 
-def read_image(summary: SummaryValue) -> Any:
+def read(summary: SummaryValue) -> Any:
     """Return an image's pixels. A batch or an animation has one more axis, in front."""
+    if not summary.image and not holds_strings(summary):
+        return read_tensor(summary)
     images = decode_images(encoded_images(summary), summary.tag)
     return images[0] if summary.image else stack_alike(images)
 
 
-def decode_images(files: tuple[bytes, ...], name: str) -> list[NDArray[Any]]:
+def decode_images(encoded: tuple[bytes, ...], name: str) -> list[NDArray[Any]]:
     """Decode files to arrays `(height, width, channels)`, within the limit on pixels."""
     images, pixels = [], 0
-    for file in files:
+    for file in encoded:
         with _opened(file, name, DamageError) as image:
             frames = []
             for frame in PIL.ImageSequence.Iterator(image):
@@ -98,10 +101,12 @@ def decode_images(files: tuple[bytes, ...], name: str) -> list[NDArray[Any]]:
     return images
 
 
-def image_suffix(file: bytes, name: str) -> str:
-    """Return the usual suffix for an encoded image."""
-    with _opened(file, name, DamageError) as image:
-        return {"JPEG": ".jpg", "MPO": ".jpg"}.get(str(image.format), f".{image.format}".lower())
+def files(summary: SummaryValue) -> Iterator[tuple[str, bytes]]:
+    for file in encoded_images(summary):
+        suffix = ".bin"
+        with suppress(DamageError), _opened(file, summary.tag, DamageError) as image:
+            suffix = ".jpg" if image.format in ("JPEG", "MPO") else f".{image.format}".lower()
+        yield suffix, file
 
 
 def _encode(

@@ -6,15 +6,8 @@ from typing import Any
 
 from tfevents_py.errors import InputError, warn
 from tfevents_py.records import SummaryMetadata, SummaryValue
+from tfevents_py.summaries.table import find_kind
 from tfevents_py.vctrs import cast_one
-
-_DATA_CLASSES = {
-    "scalars": "scalar",
-    "text": "tensor",
-    "histograms": "tensor",
-    "images": "blob_sequence",
-    "audio": "blob_sequence",
-}
 
 
 def summary_metadata(
@@ -39,7 +32,7 @@ def summary_metadata(
     SummaryMetadata(plugin_name='scalars', display_name='Loss', data_class='scalar')
     """
     plugin = cast_one(plugin_name, str, "plugin_name")
-    data_class = _DATA_CLASSES.get(plugin, "unknown")
+    data_class = find_kind(plugin).data_class
     return SummaryMetadata(plugin, display_name, description, plugin_content, data_class)
 
 

@@ -11,6 +11,7 @@ from tfevents_py.errors import IncompatibleTypeError
 from tfevents_py.format.templates import SCALAR_METADATA
 from tfevents_py.records import SummaryMetadata, SummaryValue
 from tfevents_py.summaries.metadata import finish_summary
+from tfevents_py.summaries.tensor import read_tensor
 from tfevents_py.vctrs import cast_one, is_vector, only_item
 
 
@@ -32,6 +33,13 @@ def summary_scalar(
     """
     number = as_number(value, str(tag or "value"))
     return finish_summary(SCALAR_METADATA, metadata, tag, value=number)
+
+
+def read(summary: SummaryValue) -> Any:
+    array = read_tensor(summary)
+    if array is None:
+        return math.nan  # R writes a NaN as a scalar with no value.
+    return float(array.item()) if array.size == 1 and array.dtype.kind in "biuf" else array
 
 
 def as_number(x: Any, name: str) -> float:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from tfevents_py.arrays import Array
 from tfevents_py.errors import DamageError, DamageWarning, warn
-from tfevents_py.format.bulk.octets import Array
 from tfevents_py.tbparse.kinds import KINDS
 from tfevents_py.tbparse.log import Log, Series
 
@@ -31,7 +31,7 @@ def read_cells(log: Log, event_type: str, files: range) -> Cells:
         return _hparams(log, series)
 
     columns = {"step": rows.step.take(series.rows), "wall_time": rows.wall_time.take(series.rows)}
-    kept = rows.source.take(series.rows) >= 0
+    kept = rows.is_kept.take(series.rows)
     decoded = _decode(log, event_type, series.rows[kept])
     columns |= zip(kind.fields + kind.extras, decoded, strict=True)
     if not kept.all():
@@ -47,7 +47,7 @@ def _decode(log: Log, event_type: str, rows: Array) -> list[Array]:
     kind = KINDS[event_type]
     table: list[tuple[Any, ...]] = [(None,) * len(kind.fields + kind.extras)] * len(rows)
     failures = []
-    for position, value, payload in log.rows.summaries(rows):
+    for position, value, payload in log.rows.values(rows):
         try:
             table[position] = kind.cells(value, payload)
         except DamageError as error:

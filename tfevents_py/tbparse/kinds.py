@@ -8,18 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfevents_py.format import hparams as codec
-from tfevents_py.format.bulk.labels import Label
-from tfevents_py.format.bulk.octets import Array
-from tfevents_py.format.schema import EventMessage, Message
-from tfevents_py.format.tensors import read_tensor, tensor_array
+from tfevents_py.arrays import Array
+from tfevents_py.format import EventMessage, Message, hparams_codec, read_tensor, tensor_array
+from tfevents_py.reading import Label
 from tfevents_py.records import SessionStartInfo
 from tfevents_py.records.config import HParam
 from tfevents_py.summaries.audio import decode_clip
 from tfevents_py.summaries.hparams import PLUGIN, TAGS
 from tfevents_py.summaries.image import decode_images
 from tfevents_py.summaries.text import read_text
-from tfevents_py.tbparse.rows import Test
+from tfevents_py.tbparse.log import Test
 
 
 class Kind(NamedTuple):
@@ -132,13 +130,13 @@ def _audio(value: Message, _: object = None) -> tuple[Any, ...]:
 
 
 def _hparams(value: Message, _: object = None) -> tuple[dict[str, HParam]]:
-    values = codec.session_values(codec.parse(value.metadata.plugin_data.content))
+    values = hparams_codec.session_values(hparams_codec.parse(value.metadata.plugin_data.content))
     return ({name: _hparam(x) for name, x in values.items()},)
 
 
 def _hparam(x: HParam) -> HParam:
     """Return what TensorBoard shows of a value, unless that would lose it or round it."""
-    shown = codec.shown_value(x)
+    shown = hparams_codec.shown_value(x)
     return x if shown is None or (isinstance(x, int) and shown != x) else shown
 
 

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
+from tfevents_py.arrays import Array, narrow
 from tfevents_py.errors import ResumeWarning, warn
-from tfevents_py.format.bulk.octets import Array
-from tfevents_py.reading.files import in_reading_order
+from tfevents_py.reading import Entries, Label, Logs, PerLabel, Rows
 from tfevents_py.storage import EventFile
 from tfevents_py.storage.files import decodable
 from tfevents_py.tbparse.restarts import superseded
-from tfevents_py.tbparse.rows import Test, read_rows
+
+Test = Callable[[Label], bool]
+
+# An axis of length 1, as protobuf spells it in a tensor's shape.
+_UNIT_AXIS = b"\x12\x02\x08\x01"
 
 
 @attrs.frozen(eq=False)
@@ -42,15 +46,28 @@ class Series:
 class Log:
     """What some files hold. `paths` lists them as a walk in order of names would meet them."""
 
-    def __init__(self, files: Iterable[EventFile], keep: Test, *, floats: bool = False) -> None:
-        origins = in_reading_order(files)
-        paths = [_path(file) for file in origins]
+    def __init__(self, files: list[EventFile], keep: Test, *, floats: bool = False) -> None:
+        """Keep the bytes of some labels: without `floats`, not where a float `value` says it all."""
+        is_kept, is_number = PerLabel(keep), PerLabel(lambda label: label.form == "number")
+
+        def kept(entries: Entries) -> Array:
+            wanted = is_kept(entries.labels, entries.label)
+            if not floats and (numbers := wanted & is_number(entries.labels, entries.label)).any():
+                has_axis = np.isin(
+                    entries.frames.end[entries.record], entries.frames.holding(_UNIT_AXIS).end
+                )
+                wanted &= ~numbers | has_axis | (entries.value == np.floor(entries.value))
+            return wanted
+
+        logs, self.rows = Logs(files), Rows(kept)
+        files = logs.gather(self.rows).files
+        self.rows.keep = None  # so that a reader can be pickled
+        paths = [_path(file) for file in files]
         walk = sorted(range(len(paths)), key=paths.__getitem__)
         self.paths = [paths[file] for file in walk]
-        self.rows = read_rows(list(origins), keep, floats=floats)
-        self._names = [file.path for file in origins]
+        self._names = [file.path for file in files]
         self._places = np.argsort(walk)
-        self._stale = superseded(self.rows, origins)
+        self._stale = superseded(self.rows, logs)
         self._series: dict[Test, Series] = {}
         if lost := np.count_nonzero(self._stale):
             warn(
@@ -91,14 +108,6 @@ def ranks(keys: Sequence[Any]) -> tuple[Array, list[Any]]:
     """Return each key's place among the distinct keys, and those, sorted."""
     places = {key: place for place, key in enumerate(sorted(set(keys)))}
     return np.array([places[key] for key in keys], np.int64), list(places)
-
-
-def narrow(keys: Array) -> Array:
-    """Return keys that sort as these do, in as few bytes as will hold them, which sorts faster."""
-    if not len(keys):
-        return keys
-    above: Array = (keys - keys.min()).view(np.uint64)
-    return above.astype(np.min_scalar_type(above.max()))
 
 
 def _path(file: EventFile) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 import attrs
 
 from tfevents_py.errors import InputError
-from tfevents_py.format.bulk.labels import Label
+from tfevents_py.reading import Label
 from tfevents_py.tbparse.errors import UnknownNameError
 from tfevents_py.tbparse.kinds import KINDS
 

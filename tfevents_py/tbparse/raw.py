@@ -10,13 +10,12 @@ import attrs
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from tfevents_py.format.bulk.labels import Label
-from tfevents_py.format.schema import Message
+from tfevents_py.format import Message
+from tfevents_py.reading import Label
 from tfevents_py.storage import EventFile
 from tfevents_py.summaries.hparams import PLUGIN
 from tfevents_py.tbparse.kinds import KINDS, is_tensor
-from tfevents_py.tbparse.log import Log
-from tfevents_py.tbparse.rows import Test
+from tfevents_py.tbparse.log import Log, Test
 
 
 @attrs.frozen
@@ -143,7 +142,7 @@ class RawFile:
             "tensors": tags["tensors"],
             "graph": bool(forms & {"graph_def", "meta_graph_def"}),
             "meta_graph": "meta_graph_def" in forms,
-            "run_metadata": list({_profile_tag(rows.event(x)): 0 for x in profiles.tolist()}),
+            "run_metadata": list({_profile_tag(rows.message(x)): 0 for x in profiles.tolist()}),
             "hparams": tags["hparams"],
             "text": tags["text"],
         }
@@ -156,7 +155,7 @@ class RawFile:
         if event_type == "scalars":
             events = list(map(ScalarEvent, times, steps, rows.value[series.rows].tolist()))
         else:
-            for at, value, _ in rows.summaries(series.rows):
+            for at, value, _ in rows.values(series.rows):
                 events[at] = _BUILDERS[event_type](value, times[at], steps[at])
         return {
             tag: events[start] if event_type == "hparams" else events[start:stop]

@@ -1,27 +1,17 @@
-"""Find the rows that a restart superseded: by tbparse's rules in a file, and by ours in a run."""
+"""Find the rows that a restart superseded: by tbparse's rules, and by ours after a marker."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-import attrs
 import numpy as np
 import pandas as pd
 
-from tfevents_py.format.bulk.labels import Label
-from tfevents_py.format.bulk.octets import Array
-from tfevents_py.reading.files import Origin
-from tfevents_py.reading.points import PointCollector
-from tfevents_py.reading.restarts import NEVER, reached
-from tfevents_py.reading.survey import ALL_STEPS, ALL_TAGS
-from tfevents_py.storage import EventFile
-from tfevents_py.summaries.hparams import PLUGIN
-from tfevents_py.tbparse.rows import Rows
+from tfevents_py.arrays import NEVER, Array
+from tfevents_py.reading import SUPERSEDED, Logs, Rows
 
 
-def superseded(rows: Rows, files: Mapping[EventFile, Origin]) -> Array:
+def superseded(rows: Rows, logs: Logs) -> Array:
     """Tell which rows are superseded."""
-    stale = np.zeros(len(rows.file), bool)
+    stale, files = np.zeros(len(rows), bool), logs.catalog.files
     versioned, marked = np.zeros((2, len(files)), bool)
     versioned[rows.file[rows.where(lambda label: label.form == "file_version")]] = True
     is_marker = rows.where(lambda label: label.form == "start")
@@ -41,26 +31,21 @@ def superseded(rows: Rows, files: Mapping[EventFile, Origin]) -> Array:
     # These two rules are older than tensor summaries, and leave them alone.
     stale &= rows.where(lambda label: label.form in ("simple_value", "histo", "image", "audio"))
 
-    if marked.any():
-        # Each point's value is its row, so the points that are left name the rows that stay.
-        numbered = attrs.evolve(rows, value=np.arange(len(stale), dtype=float))
-        collector = PointCollector(files, ALL_TAGS, ALL_STEPS, _series_name)
-        collector.add(numbered)
-        lost = rows.where(lambda label: _series_name(label) is not None)
-        lost[collector.finish("marked")[0].value.astype(np.int64)] = False
-        stale |= lost
+    if marked.any() and (fate := logs.verdict.fate) is not None:
+        # Only the series that a run logs again after a marker lose points.
+        run = pd.factorize(np.array([file.run for file in files], object))[0][rows.file]
+        series = run * len(rows.labels) + rows.label
+        is_after = pd.Series(is_marker).groupby(run).cummax().to_numpy()
+        stale |= (fate == SUPERSEDED) & np.isin(series, series[is_after])
     return stale
-
-
-def _series_name(label: Label) -> str | None:
-    return None if label.tag is None or label.plugin == PLUGIN else f"{label.kind}:{label.tag}"
 
 
 def _restarted(step: Array, is_restart: Array) -> Array:
     """Tell the rows whose step is at or past that of a later restart."""
     later = np.append(np.where(is_restart, step, NEVER)[1:], NEVER)
     lowest = np.minimum.accumulate(later[::-1])[::-1]
-    return reached(step, lowest)
+    reached: Array = (step >= lowest) & (lowest != NEVER)
+    return reached
 
 
 def _turned_back(step: Array, label: Array, is_summary: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from tfevents_py.errors import InputError
-from tfevents_py.reading.selection import nearest
+from tfevents_py.reading import nearest
 from tfevents_py.storage import Location
 from tfevents_py.storage.files import is_url
 from tfevents_py.storage.urls import redact

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfevents_py.analysis.columns import distinct_names
-from tfevents_py.format.bulk.octets import Array, spans
-from tfevents_py.reading.columns import text_column
+from tfevents_py.analysis.columns import distinct_names, typed_column
+from tfevents_py.arrays import Array, narrow, spans
+from tfevents_py.format import hparams_codec
+from tfevents_py.readers.record_array import text_column
 from tfevents_py.tbparse.cells import Cells
-from tfevents_py.tbparse.log import narrow, ranks
+from tfevents_py.tbparse.log import ranks
 
 # `dir_name` and `file_name`, as far as they were asked for, each with an item for each series.
 Places = Mapping[str, Sequence[str]]
@@ -82,7 +83,8 @@ def _gather(cells: Array, row: Array, size: int) -> Any:
         cells, row = cells[present], row[present]
     counts = np.bincount(row, minlength=size)
     if counts.max() <= 1:
-        column = np.full(size, math.nan, cells.dtype)
+        column = np.empty(size, cells.dtype)
+        column.fill(math.nan)
         column[row] = cells
         return _typed(column)
     items = cells.take(narrow(row).argsort(kind="stable")).tolist()
@@ -97,6 +99,9 @@ def _typed(cells: Array) -> Any:
     """Give cells the dtype that pandas infers, unless that would round one or lose a None."""
     if cells.dtype != object:
         return cells
-    column, kinds = pd.Series(cells, dtype=object), set(map(type, cells))
-    rounds = kinds > {int} and any(type(x) is int and abs(x) > 2**53 for x in cells)
-    return column if rounds or type(None) in kinds else column.infer_objects()
+    is_exact = all(type(x) is float or (type(x) is int and abs(x) <= 2**53) for x in cells)
+    if is_exact and hparams_codec.column_type(cells) is None:
+        return cells.astype(float)
+    texts = [pd.NA if x is math.nan else x for x in cells]
+    is_text = hparams_codec.column_type(x for x in texts if x is not pd.NA) is str
+    return typed_column(texts if is_text else list(cells), masked=False)

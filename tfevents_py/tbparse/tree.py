@@ -12,8 +12,7 @@ from tfevents_py.errors import LogdirNotFoundError
 from tfevents_py.storage import EventFile, Location, find_files
 from tfevents_py.storage.files import MARK, absolute, is_url, location_text
 from tfevents_py.tbparse.errors import LogPathError
-from tfevents_py.tbparse.log import Log
-from tfevents_py.tbparse.rows import Test
+from tfevents_py.tbparse.log import Log, Test
 
 
 @attrs.frozen(eq=False)

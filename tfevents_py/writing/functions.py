@@ -114,8 +114,10 @@ def get_global_step(increment: bool = True) -> int:
     """
     writer = current_logdir()._writer
     with LOCK:
-        writer.step += bool(increment)
-        return writer.step
+        step = writer.step = writer.step + bool(increment)
+    if increment and step == 0:
+        writer.tell_of_fresh_count()
+    return step
 
 
 def set_global_step(step: int) -> None:
@@ -130,4 +132,4 @@ def set_global_step(step: int) -> None:
     """
     writer = current_logdir()._writer
     with LOCK:
-        writer.step = integer(step, "step")
+        writer.step, writer.may_be_requeued = integer(step, "step"), False

@@ -48,7 +48,8 @@ def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] =
         for run, values in leaves.runs.items()
         for tag, leaf in values.items()
     ]
-    return events + leaves.custom_events(step, wall_time)
+    custom = leaves.custom_events(step, wall_time)
+    return events + [event.replace(run=run_name((event.run,))) for event in custom]
 
 
 def event_leaf(x: Any, tag: str) -> float | str | SummaryValue:
@@ -114,7 +115,7 @@ class Leaves:
                         f"`as_event` for <{type(x).__name__}> must return a list of events, "
                         f"not <{type(event).__name__}>."
                     )
-                events.append(event.replace(run=run_name((event.run,))))
+                events.append(event)
         return events
 
     def add_mapping(self, mapping: Mapping[Any, Any], path: Names = ()) -> None:

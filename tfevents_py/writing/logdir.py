@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from tfevents_py.errors import LogdirNotFoundError
 from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
 from tfevents_py.records.base import integer
-from tfevents_py.storage.files import Location, absolute, is_url
+from tfevents_py.storage.files import Location, absolute, find_files, is_url
 from tfevents_py.storage.urls import redact
 from tfevents_py.summaries.hparams import hparams_summary, session_start, summary_hparams_config
 from tfevents_py.writing.writer import State, writer_for
@@ -45,6 +47,8 @@ class Logdir:
             spool = spool_for(directory)
             directory, self._upload = str(spool.directory), partial(send, spool)
         self._writer = writer_for(directory)
+        if self._upload:
+            self._writer.store_has_logs = self._store_has_logs
 
     @property
     def path(self) -> Path | str:
@@ -86,12 +90,31 @@ class Logdir:
         self._writer.log_summary(summary)
         return summary
 
-    def resume(self, step: int) -> None:
-        """Make `step` the next step, and mark the restart in each run before its next point.
+    def resume(self, step: int | None = None) -> int:
+        """Make `step` the next step, and return it. Each run is marked before its next point.
 
-        Readers then leave out the earlier points from there on, for each tag logged again.
+        Readers then leave out what was logged from that step on. With no step, go on after the
+        last one that still stands, or at 0 if nothing has been logged.
         """
-        self._writer.resume(integer(step, "step"))
+        step = self._next_step() if step is None else integer(step, "step")
+        self._writer.resume(step)
+        return step
+
+    def _next_step(self) -> int:
+        from tfevents_py.reading import Logs
+
+        if self._upload:
+            self._upload()  # A killed process may have left its last points in the spool.
+        try:
+            return Logs(self._location).last_step() + 1
+        except LogdirNotFoundError:
+            return 0
+
+    def _store_has_logs(self) -> bool:
+        with suppress(OSError):
+            own = self._writer.own_names()
+            return any(not file.name.startswith(own) for file in find_files(self._location))
+        return False
 
     def sync(self) -> None:
         """Wait until everything logged so far would survive a loss of power, and is uploaded."""

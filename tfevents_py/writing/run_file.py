@@ -14,9 +14,8 @@ from contextlib import suppress
 
 from tfevents_py.errors import WriteError
 from tfevents_py.format.framing import FRAMING_SIZE
-from tfevents_py.format.messages import FILE_VERSION, WRITER_PREFIX, event_frame
-from tfevents_py.records import Event
-from tfevents_py.storage.files import BINARY, FILE_PREFIX
+from tfevents_py.format.messages import version_frame
+from tfevents_py.storage.files import BINARY, FILE_PREFIX, MARK
 
 # One lock for all logdirs, since any may close another's file. It is re-entrant so that a
 # signal handler can log.
@@ -163,8 +162,7 @@ class RunFile:
         seconds, micros = divmod(self._named, 10**6)
         name = f"{FILE_PREFIX}.{seconds:010}.{micros:06}.{os.getpid()}.{os.urandom(4).hex()}"
         path = self._newest = os.path.join(self.directory, name)
-        writer = WRITER_PREFIX + self.writer_id
-        version = event_frame(Event(wall_time=begun, file_version=FILE_VERSION, writer=writer))
+        version = version_frame(begun, self.writer_id)
         os.makedirs(self.directory, exist_ok=True)
         descriptor = os.open(path, _FLAGS | os.O_CREAT | os.O_EXCL, 0o666)
         try:
@@ -212,6 +210,18 @@ class RunFile:
             raise WriteError(
                 error.errno, f"Can't write the log ({error.strerror})", where
             ) from error
+
+
+def has_older_files(file: RunFile, time: float) -> bool:
+    """Tell whether another process left event files in a file's directory before some time."""
+    with suppress(OSError):
+        entries = (
+            x
+            for x in list(os.scandir(file.directory))
+            if MARK in x.name and x.path not in file.paths
+        )
+        return any(entry.is_file() and entry.stat().st_mtime < time for entry in entries)
+    return False
 
 
 def tail_of(frames: bytes | memoryview) -> bytes:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from tfevents_py.arrays import Array
 from tfevents_py.errors import IncompatibleSizeError, IncompatibleTypeError, InputError
-from tfevents_py.format.bulk.octets import Array
 from tfevents_py.format.bulk.series import frame_series
 from tfevents_py.records.base import integer, several
 from tfevents_py.summaries.arrays import as_array

@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tfevents_py.errors import InputError, WriteError, warn
-from tfevents_py.format.messages import event_frame, summary_frame
+from tfevents_py.errors import InputError, ResumeWarning, WriteError, warn
+from tfevents_py.format.messages import event_frame
 from tfevents_py.format.templates import frame_values
 from tfevents_py.records import Event, SessionLog, SummaryValue
 from tfevents_py.records.base import integer
 from tfevents_py.records.config import HParam
 from tfevents_py.summaries.hparams import changed_names, combine
-from tfevents_py.writing.leaves import Leaves, cast_in_place
-from tfevents_py.writing.run_file import LOCK, RunFile, fsync, tail_of
+from tfevents_py.writing.leaves import Leaves, cast_in_place, run_name
+from tfevents_py.writing.run_file import LOCK, RunFile, fsync, has_older_files, tail_of
 
 Blocks = Mapping[str, Iterable[bytes | memoryview]]
 # Its id, its last step and its restart markers.
@@ -47,6 +47,7 @@ class Writer:
 
     def __init__(self, root: str) -> None:
         self.root = root
+        self.store_has_logs: Callable[[], bool] = bool  # for a spool: whether others' are uploaded
         self._files: dict[str, RunFile] = {}
         self.reset()
 
@@ -55,7 +56,7 @@ class Writer:
         for file in self._each_file():
             file.forget()
         self.id = os.urandom(8).hex()
-        self.step = -1
+        self.step, self.may_be_requeued, self._made = -1, True, time.time()
         self._markers = b""
         self._hparams: dict[str, HParam] = {}
         self._has_points = False
@@ -102,6 +103,27 @@ class Writer:
                     self.step = step - 1
                 raise
             self._has_points = True
+        if step == 0 and counted:
+            self.tell_of_fresh_count()
+
+    def tell_of_fresh_count(self) -> None:
+        """Say once that the counter began at 0 beside an older log. A requeued job can't know."""
+        is_due, self.may_be_requeued = self.may_be_requeued, False
+        files = self._each_file()
+        if is_due and (self.store_has_logs() or any(has_older_files(x, self._made) for x in files)):
+            warn(
+                ResumeWarning(
+                    "This logdir holds an earlier log, and this process counts its steps from 0, so "
+                    "readers will take it for a fresh start. To go on after the last step, first "
+                    "call `resume()` on the `Logdir`. If you mean to start again, call `resume(0)`."
+                )
+            )
+
+    def log_events(self, events: Iterable[Event]) -> None:
+        """Write ready-made events, each with its own run, step and wall time, or none of them."""
+        blocks = _frame_events(events, {})
+        with LOCK:
+            self._write(blocks, time.time())
 
     def log_blocks(self, blocks: Blocks) -> None:
         """Write points that are framed already."""
@@ -109,16 +131,9 @@ class Writer:
             self._write(blocks, time.time())
             self._has_points |= bool(blocks)
 
-    def begin(self) -> None:
-        """Give the root run its file, even if nothing is logged to it."""
-        with LOCK:
-            self._root_file.ready(time.time())
-
     def log_summary(self, summary: SummaryValue) -> None:
         """Write a summary that describes the run, at step 0."""
-        with LOCK:
-            now = time.time()
-            self._root_file.append(summary_frame(summary, summary.tag, 0, now), now)
+        self.log_events([Event(wall_time=time.time(), summary=[summary])])
 
     def log_hparams(self, summary: SummaryValue, hparams: Mapping[str, HParam]) -> None:
         with LOCK:
@@ -145,7 +160,7 @@ class Writer:
         # Twice, because TensorBoard's Python loader ignores a run's first marker.
         marker = Event(wall_time=time.time(), step=step, session_log=SessionLog("start"))
         with LOCK:
-            self.step = step - 1
+            self.step, self.may_be_requeued = step - 1, False
             self._mark_restart(event_frame(marker) * 2)
             self._has_points &= step > 0
 
@@ -165,7 +180,7 @@ class Writer:
         with LOCK:
             if writer_id == self.id:
                 return
-            self.id, self.step = writer_id, max(self.step, step)
+            self.id, self.step, self.may_be_requeued = writer_id, max(self.step, step), False
             for file in self._each_file():
                 file.leave()
                 file.writer_id = writer_id
@@ -180,6 +195,10 @@ class Writer:
         for directory in {each for run in runs for each in (run, *run.parents)}:
             with suppress(OSError):  # Windows and some file systems can't sync a directory.
                 fsync(str(directory), os.O_RDONLY)
+
+    def own_names(self) -> tuple[str, ...]:
+        """Return the names of the files that this writer has begun."""
+        return tuple(os.path.basename(path) for file in self._each_file() for path in file.paths)
 
     def close(self) -> None:
         if sys.is_finalizing():
@@ -231,15 +250,19 @@ def _leaves(data: tuple[Any, ...], named: dict[str, Any]) -> Leaves:
 
 def _frame_leaves(leaves: Leaves, step: int, now: float) -> Blocks:
     blocks = {run: [frame_values(values, step, now)] for run, values in leaves.runs.items()}
-    if leaves.custom:
-        for event in leaves.custom_events(step, now):
-            blocks.setdefault(event.run, []).append(event_frame(event))
-        return {run: [b"".join(parts)] for run, parts in blocks.items()}
-    return blocks
+    return _frame_events(leaves.custom_events(step, now), blocks) if leaves.custom else blocks
+
+
+def _frame_events(events: Iterable[Event], blocks: dict[str, list[bytes]]) -> Blocks:
+    for event in events:
+        blocks.setdefault(run_name((event.run,)), []).append(event_frame(event))
+    return {run: [b"".join(parts)] for run, parts in blocks.items()}
 
 
 def _after_fork() -> None:
     try:
+        for writer in _writers.values():
+            writer.may_be_requeued = False
         for file in list(_run_files.values()):
             with suppress(WriteError):
                 file.leave()

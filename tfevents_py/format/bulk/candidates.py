@@ -9,7 +9,8 @@ from functools import cache
 import numpy as np
 from crc32c import crc32c
 
-from tfevents_py.format.bulk.octets import Array, at_any_byte, checksums
+from tfevents_py.arrays import Array
+from tfevents_py.format.bulk.octets import at_any_byte, checksums
 from tfevents_py.format.framing import (
     FOOTER_SIZE,
     FRAMING_SIZE,

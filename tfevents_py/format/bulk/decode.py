@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from google.protobuf.message import DecodeError
 
+from tfevents_py.arrays import Array, firsts
 from tfevents_py.format.bulk.labels import Label, Labels
 from tfevents_py.format.bulk.octets import (
     STEP_KEY,
     SUMMARY_KEY,
     WALL_TIME_KEY,
-    Array,
     at_any_byte,
     read_varints,
 )
@@ -49,6 +49,21 @@ class Entries:
     def file(self) -> Array:
         return self.frames.file.take(self.record)
 
+    def pieces(self) -> tuple[Array, Array, Array]:
+        """Return the first row, the number of rows, and the file, for each file with any."""
+        if len(self.frames.pieces) == 1:
+            starts = np.zeros(min(len(self), 1), np.int64)
+        else:
+            starts = firsts(self.file)
+        counts = np.append(starts[1:], len(self))[: len(starts)] - starts
+        return starts, counts, self.frames.file[self.record[starts]]
+
+    def payloads(self, rows: Array) -> list[bytes]:
+        """Return the bytes of some rows' events."""
+        frames, records = self.frames, self.record[rows]
+        bounds = map(slice, frames.begin[records].tolist(), frames.end[records].tolist())
+        return list(map(bytes, map(frames.buffer.__getitem__, bounds)))
+
     def take(self, rows: Array | slice) -> Entries:
         """Return some of the rows."""
         columns = self.record, self.slot, self.label, self.wall_time, self.step, self.value
@@ -67,15 +82,6 @@ class Entries:
     def message(self, row: int) -> Message:
         """Return the event that a row comes from."""
         return EventMessage.FromString(self.frames.payload(self.record[row]))
-
-
-def parse_event(frames: Frames, record: int) -> Message | None:
-    """Return a record's event, or report that it holds none."""
-    try:
-        return EventMessage.FromString(frames.payload(record))
-    except (DecodeError, UnicodeDecodeError):
-        frames.reject(record, "the checksums hold, but the record is no event")
-        return None
 
 
 class Decoder:
@@ -104,12 +110,12 @@ class Decoder:
         counts = np.zeros(count, np.int64)
         for part in parts:
             counts += np.bincount(part.record, minlength=count)
-        record, firsts = np.arange(count).repeat(counts), counts.cumsum() - counts
+        record, starts = np.arange(count).repeat(counts), counts.cumsum() - counts
         wall_time, step = wall_time.take(record), step.take(record)
         slot, label = np.zeros(len(record), np.int32), np.empty(len(record), np.int64)
         value = np.empty(len(record))
         for part in parts:
-            rows = firsts.take(part.record) + part.slot
+            rows = starts.take(part.record) + part.slot
             slot[rows], label[rows], value[rows] = part.slot, part.label, part.value
         return Entries(frames, self.labels, record, slot, label, wall_time, step, value)
 
@@ -133,7 +139,10 @@ class Decoder:
         rows: list[tuple[int, int, int, float]] = []
         labels = self.labels
         for record in records.tolist():
-            if (event := parse_event(frames, record)) is None:
+            try:
+                event = EventMessage.FromString(frames.payload(record))
+            except (DecodeError, UnicodeDecodeError):
+                frames.reject(record, "the checksums hold, but the record is no event")
                 continue
             wall_time[record], step[record] = event.wall_time, event.step
             what = event.WhichOneof("what") or ""

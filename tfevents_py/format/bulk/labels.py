@@ -8,17 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfevents_py.format.bulk.octets import Array
+from tfevents_py.arrays import Array
 from tfevents_py.format.messages import simple_number, tag_of
 from tfevents_py.format.schema import Message
 from tfevents_py.format.tensors import tensor_number
-
-_PLUGIN_OF_FORM = {
-    "simple_value": "scalars",
-    "image": "images",
-    "histo": "histograms",
-    "audio": "audio",
-}
+from tfevents_py.summaries.table import Kind, find_kind
 
 
 class Label(NamedTuple):
@@ -41,9 +35,13 @@ class Label(NamedTuple):
         )
 
     @property
-    def kind(self) -> str:
-        """The plugin that shows the value: the old forms need no metadata to say so."""
-        return _PLUGIN_OF_FORM.get(self.form, self.plugin)
+    def kind(self) -> Kind:
+        return find_kind(self.plugin, self.form)
+
+    @property
+    def is_point(self) -> bool:
+        """Tell a value in a tag's series from a record that describes the run or the file."""
+        return self.tag is not None and self.kind.is_series
 
 
 class Labels(list[Label]):

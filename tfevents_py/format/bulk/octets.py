@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from crc32c import crc32c
-from numpy.typing import NDArray
 
+from tfevents_py.arrays import Array
 from tfevents_py.format.framing import mask
-
-Array: TypeAlias = NDArray[Any]
 
 # The first byte of each of an event's fields: its number and wire type.
 WALL_TIME_KEY, STEP_KEY, SUMMARY_KEY = 0x09, 0x10, 0x2A
@@ -21,14 +19,6 @@ def at_any_byte(buffer: Any, dtype: str) -> Array:
     """Return a view whose item `i` is the value that starts at byte `i`."""
     count = max(len(buffer) - np.dtype(dtype).itemsize + 1, 0)
     return np.ndarray(count, dtype, buffer, strides=(1,))
-
-
-def spans(starts: Array, counts: Array) -> Array:
-    """Return the ranges of these starts and lengths, end to end."""
-    offsets = starts - (counts.cumsum() - counts)
-    positions: Array = offsets.repeat(counts)
-    positions += np.arange(len(positions))
-    return positions
 
 
 def read_varints(words: Array) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ import attrs
 import numpy as np
 from crc32c import crc32c
 
+from tfevents_py.arrays import Array, spans
 from tfevents_py.format.bulk.candidates import (
     Chains,
     claimed_end,
@@ -20,7 +21,6 @@ from tfevents_py.format.bulk.candidates import (
     find_headers,
     good_records,
 )
-from tfevents_py.format.bulk.octets import Array, spans
 from tfevents_py.format.framing import (
     FOOTER_SIZE,
     FRAMING_SIZE,

@@ -6,13 +6,15 @@ goes to `salvage`.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 import attrs
 import numpy as np
 from crc32c import crc32c
 
+from tfevents_py.arrays import Array
 from tfevents_py.errors import StoreError
 from tfevents_py.format.bulk.candidates import (
     PLACEHOLDER,
@@ -20,13 +22,14 @@ from tfevents_py.format.bulk.candidates import (
     claimed_end,
     length_checksums,
 )
-from tfevents_py.format.bulk.octets import Array, at_any_byte
+from tfevents_py.format.bulk.octets import at_any_byte
 from tfevents_py.format.bulk.salvage import Cursor, Piece, Salvage
 from tfevents_py.format.framing import (
     FOOTER_SIZE,
     FRAMING_SIZE,
     HEADER_SIZE,
     MASK_DELTA,
+    frame,
     header,
     mask,
     record_end,
@@ -87,12 +90,28 @@ class Frames:
             words[self.end[record]] = mask(crc32c(self.payload(record)))
         return buffer
 
+    def offsets(self, records: Array) -> Array:
+        """Return where some records start in their files."""
+        piece = np.searchsorted([x.stop for x in self.pieces], self.begin[records], "right")
+        shifts = np.array([x.offset - x.start - HEADER_SIZE for x in self.pieces], np.int64)
+        offsets: Array = self.begin[records] + shifts[piece]
+        return offsets
+
+    def holding(self, needle: bytes) -> Frames:
+        """Return only the records in which some bytes occur."""
+        hits = [self.buffer.find(needle)]
+        while hits[-1] >= 0:
+            hits.append(self.buffer.find(needle, hits[-1] + 1))
+        records = np.unique(self.end.searchsorted(hits[:-1], "right"))
+        records = records[records < len(self.end)]
+        kept = {name: getattr(self, name)[records] for name in ("begin", "end", "file")}
+        return attrs.evolve(self, **kept)
+
     def reject(self, record: int, cause: str) -> None:
         """Report a record whose checksums hold but whose payload makes no sense."""
-        begin, end = int(self.begin[record]), int(self.end[record])
-        piece = next(piece for piece in self.pieces if begin < piece.stop)
-        offset = piece.offset + begin - HEADER_SIZE - piece.start
-        self.damage.append(Damage(piece.path, offset, end - begin + FRAMING_SIZE, cause))
+        offset, size = self.offsets(np.array(record)), self.end[record] - self.begin[record]
+        path = self.files[self.file[record]].path
+        self.damage.append(Damage(path, int(offset), int(size) + FRAMING_SIZE, cause))
 
 
 def scan(files: Sequence[Source], cursors: Sequence[Cursor] | None = None) -> Iterator[Frames]:
@@ -243,18 +262,20 @@ def _all_checksums_hold(buffer: bytearray, ends: Array) -> bool:
     return crc32c(memoryview(buffer)[HEADER_SIZE : ends[-1]]) == 0xFFFFFFFF
 
 
-def first_payloads(files: Sequence[Source]) -> Iterable[bytes]:
-    """Return each file's first good payload, reading little. It is empty if there is none."""
-    payloads = dict.fromkeys(range(len(files)), b"")
-    missing, limit = list(payloads), 256
-    while missing:
-        for frames in scan([_Head(files[index], limit) for index in missing]):
-            for record in np.flatnonzero(np.diff(frames.file, prepend=-1)).tolist():
-                index = missing[frames.file[record]]
-                payloads[index] = payloads[index] or frames.payload(record)
-        missing = [index for index in missing if not payloads[index] and files[index].size > limit]
+def first_payload(file: Source) -> bytes:
+    """Return a file's first good payload, reading little. It is empty if there is none."""
+    with suppress(OSError):  # The scan says what this means.
+        head = file.read(0, min(file.size, _SHORT))
+        end = record_end(head, 0, len(head)) or 0
+        if frame(payload := head[HEADER_SIZE : end - FOOTER_SIZE]) == head[:end]:
+            return payload
+    limit = _SHORT
+    while limit < 16 * max(file.size, _SHORT):
+        for frames in scan([_Head(file, limit)]):
+            if len(frames.begin):
+                return frames.payload(0)
         limit *= 16
-    return payloads.values()
+    return b""
 
 
 class _Head:

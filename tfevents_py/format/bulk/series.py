@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tfevents_py.format.bulk.octets import STEP_KEY, WALL_TIME_KEY, Array, at_any_byte, checksums
+from tfevents_py.arrays import Array
+from tfevents_py.format.bulk.octets import STEP_KEY, WALL_TIME_KEY, at_any_byte, checksums
 from tfevents_py.format.framing import FOOTER_SIZE, FRAMING_SIZE, HEADER_SIZE, check_size, header
 from tfevents_py.format.templates import Layout, layout
 

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from tfevents_py.arrays import Array, spans
 from tfevents_py.format.bulk.labels import Labels
 from tfevents_py.format.bulk.layouts import find_layout
-from tfevents_py.format.bulk.octets import Array, at_any_byte, spans
+from tfevents_py.format.bulk.octets import at_any_byte
 
 MAX_BODY = 1 << 14
 _MAX_HINTS = 1 << 16

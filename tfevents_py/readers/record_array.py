@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray, ExtensionDtype, take
 from pandas.api.indexers import check_array_indexer
 
-from tfevents_py.format.bulk.octets import Array
+from tfevents_py.arrays import Array
 from tfevents_py.records.base import Record
 
 _READY = -1
@@ -35,12 +35,9 @@ class RecordArray(ExtensionArray):
         self._sources, self._rows = sources, rows
 
     @classmethod
-    def lazy(
-        cls, makers: Sequence[Callable[[int], Any]], counts: Sequence[int], missing: Array | None
-    ) -> Self:
-        """Return each maker's rows, end to end, but for those that are `missing`."""
-        sources = _objects(makers).repeat(counts)
-        rows = np.concatenate([np.arange(count, dtype=np.int32) for count in (0, *counts)])
+    def lazy(cls, make: Callable[[int], Any], count: int, missing: Array | None = None) -> Self:
+        """Return `make(row)` for each row, but for those that are `missing`."""
+        sources, rows = _objects([make]).repeat(count), np.arange(count)
         if missing is not None:
             sources[missing], rows[missing] = None, _READY
         return cls(sources, rows)

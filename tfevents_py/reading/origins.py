@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from tfevents_py.format.bulk.scan import first_payloads
+from tfevents_py.format.bulk.scan import first_payload
 from tfevents_py.format.messages import WRITER_PREFIX
 from tfevents_py.format.schema import EventMessage
 from tfevents_py.storage import EventFile
@@ -24,29 +22,31 @@ class Origin(NamedTuple):
 
 
 def by_run(files: Iterable[EventFile]) -> dict[str, list[EventFile]]:
-    """Group files that are sorted by run."""
-    return {run: list(group) for run, group in groupby(files, lambda file: file.run)}
+    runs: dict[str, list[EventFile]] = {}
+    for file in files:
+        runs.setdefault(file.run, []).append(file)
+    return runs
 
 
-def in_reading_order(files: Iterable[EventFile]) -> dict[EventFile, Origin]:
-    """Order the files of each run. One that is alone in its run needs no looking into."""
+def in_reading_order(files: Iterable[EventFile]) -> tuple[list[EventFile], dict[EventFile, Origin]]:
+    """Order the files of each run. Return the origins too, of those not alone in their run."""
     runs = by_run(files).values()
-    rivals = [file for run in runs if len(run) > 1 for file in run]
-    if rivals:
-        rivals[0].fetch_heads(rivals, 4096)
-    origins = dict(zip(rivals, map(_origin, rivals, first_payloads(rivals)), strict=True))
-    ordered = {}
+    origins = read_origins([file for run in runs if len(run) > 1 for file in run])
     for run in runs:
         if len(run) > 1:
             run.sort(key=lambda file: (origins[file].begun, _natural(file.name)))
-        for file in run:
-            ordered[file] = origins.get(file) or Origin(-math.inf, file.path)
-    return ordered
+    return [file for run in runs for file in run], origins
 
 
-def _origin(file: EventFile, payload: bytes) -> Origin:
+def read_origins(files: Sequence[EventFile]) -> dict[EventFile, Origin]:
+    if files:
+        files[0].fetch_heads(files, 4096)
+    return {file: _origin(file) for file in files}
+
+
+def _origin(file: EventFile) -> Origin:
     try:
-        first = EventMessage.FromString(payload)
+        first = EventMessage.FromString(first_payload(file))
     except (DecodeError, UnicodeDecodeError):
         first = EventMessage()  # The full read reports it.
     writer = first.source_metadata.writer
@@ -56,4 +56,4 @@ def _origin(file: EventFile, payload: bytes) -> Origin:
 
 def _natural(name: str) -> str:
     """Sort `.9` before `.10`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+    return ".".join([part.zfill(20) if part.isdecimal() else part for part in name.split(".")])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from tfevents_py.format.hparams import shown_value
+from tfevents_py.format import hparams_codec
 from tfevents_py.records import Experiment, HParamInfo, Interval, MetricInfo, MetricName
 from tfevents_py.records.config import HParam
 
@@ -41,13 +41,13 @@ def merge_experiments(experiments: Sequence[Experiment]) -> Experiment:
 
 
 def _infer_hparam(name: str, values: list[HParam]) -> HParamInfo:
-    kinds = {{int: float, tuple: str}.get(type(x), type(x)) for x in values if x is not None}
-    if kinds == {float}:
+    kind = hparams_codec.column_type(values, shown=True)
+    if kind is float:
         return HParamInfo(name, domain_interval=Interval(-math.inf, math.inf))
-    if kinds == {bool}:
+    if kind is bool:
         return HParamInfo(name, domain_discrete=(False, True))
-    if kinds == {str}:
-        texts = {str(shown_value(x)) for x in values if x is not None}
+    if kind is str:
+        texts = {str(hparams_codec.shown_value(x)) for x in values if x is not None}
         return HParamInfo(name, domain_discrete=sorted(texts))
     return HParamInfo(name)
 

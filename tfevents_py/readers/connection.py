@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Self
 
 import numpy as np
 
-from tfevents_py.errors import InputError, StoreError
-from tfevents_py.format.bulk.decode import Entries
-from tfevents_py.format.bulk.labels import PerLabel
-from tfevents_py.format.bulk.scan import Frames
-from tfevents_py.format.messages import read_event
-from tfevents_py.reading.files import in_reading_order
-from tfevents_py.reading.following import Follower
-from tfevents_py.reading.pages import Page
-from tfevents_py.reading.stream import RunDecoder, report_damage, windows
+from tfevents_py.errors import InputError, LogdirNotFoundError, StoreError
+from tfevents_py.format import read_event
+from tfevents_py.reading import Entries, Follower, Logs, PerLabel, Rows, report_damage
 from tfevents_py.records import Damage, Event
 from tfevents_py.storage import Location, find_files
 from tfevents_py.storage.files import absolute
@@ -28,32 +23,29 @@ class Connection:
     It holds no file open. Iteration stops when there is nothing new, and may be begun again.
     """
 
-    def __init__(self, logdir: Location, *, live: bool = True) -> None:
-        self._logdir = absolute(logdir)
+    def __init__(self, logdir: Location, on_damage: str = "warn", *, live: bool = True) -> None:
+        self._logdir, self._on_damage = absolute(logdir), on_damage
         self._damage: list[Damage] = []
-        self._decoder = RunDecoder()
         self._wanted = {
             "summary": PerLabel(lambda label: label.tag is not None),
             "scalar": PerLabel(lambda label: label.is_scalar),
         }
-        files = find_files(logdir)
-        self._follower = Follower(self._logdir) if live else None
-        self._windows: Iterator[Frames] = iter(())
-        if not live:
-            self._windows = windows(list(in_reading_order(files)), self._damage)
+        logs = Logs(logdir, on_damage=on_damage)
+        self._follower = Follower() if live else None
+        self._windows: Iterator[Entries] = iter(()) if live else logs.stream(self._damage)
         self._entries: Entries | None = None
         self._row = 0
         self._closed = False
 
-    def take(self, count: int | None, kind: str) -> list[Page]:
+    def take(self, count: int | None, kind: str) -> Rows:
         """Return up to `count` more events ("any"), summary values or scalars."""
-        pages: list[Page] = []
+        taken = Rows()
         left, polled = np.inf if count is None else count, False
         while left:
             try:
                 entries = self._current()
             except StoreError:
-                if pages and self._follower:
+                if len(taken) and self._follower:
                     break  # These are read and must be delivered. The next call tries again.
                 raise
             if entries is None:
@@ -71,8 +63,8 @@ class Connection:
             if kind == "any":
                 self._skip_rest_of_event(entries)
             if len(rows):
-                pages.append(Page(entries if len(rows) == len(entries) else entries.take(rows)))
-        return pages
+                taken.add(entries if len(rows) == len(entries) else entries.take(rows))
+        return taken
 
     def __iter__(self) -> Self:
         return self
@@ -89,11 +81,11 @@ class Connection:
         self._skip_rest_of_event(entries)
         return read_event(entries.message(row), frames.files[frames.file[entries.record[row]]].run)
 
-    def report_damage(self) -> None:
+    def report_damage(self, on_damage: str | None = None) -> None:
         """Tell the user of the damage met since the last report."""
-        if self._damage:
+        if self._damage or on_damage:
             damage, self._damage[:] = self._damage[:], []
-            report_damage(damage)
+            report_damage(damage, on_damage or self._on_damage)
 
     def close(self) -> None:
         """Let go of what was read ahead."""
@@ -113,17 +105,16 @@ class Connection:
         if self._closed:
             raise InputError("This connection is closed. Make a new one with `events_logdir`.")
         while self._entries is None or self._row >= len(self._entries):
-            if (frames := next(self._windows, None)) is None:
-                self._entries = None
-                return None
-            self._entries, self._row = self._decoder.decode(frames), 0
-            self._damage += frames.damage
-            frames.damage.clear()
+            self._entries, self._row = next(self._windows, None), 0
+            if self._entries is None:
+                break
         return self._entries
 
     def _poll(self) -> bool:
         if self._follower:
-            self._windows = self._follower.poll(self._damage)
+            with suppress(LogdirNotFoundError):  # Its writer will make it again.
+                marks = self._follower.behind(self._follower.bookmarks(find_files(self._logdir)))
+                self._windows = self._follower.follow(marks, self._damage)
         return self._follower is not None
 
     def _skip_rest_of_event(self, entries: Entries) -> None:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from tfevents_py.reading.experiment import infer_experiment, merge_experiments
-from tfevents_py.reading.sessions import Sessions
-from tfevents_py.reading.survey import Query, survey, survey_sessions
-from tfevents_py.reading.trials import Trials, Values
+from tfevents_py.readers.experiment import infer_experiment, merge_experiments
+from tfevents_py.reading import Logs, Patterns, Values
 from tfevents_py.records import Experiment, SessionStartInfo
-from tfevents_py.storage import EventFile, Location, find_files
+from tfevents_py.storage import Location
 
 
-def read_hparams(logdir: Location) -> dict[str, Values]:
+def read_hparams(
+    logdir: Location, *, runs: Patterns = None, on_damage: str = "warn"
+) -> dict[str, Values]:
     """Read each run's hyperparameters.
 
     Several records in one run merge if they agree; otherwise the later replaces the earlier.
 
     Args:
         logdir: A directory, or one event file.
+        runs, on_damage: As for `read_scalars`.
 
     Returns:
         `{run: {name: value}}`, with `{}` for a run that has none. Other libraries store every
@@ -27,16 +28,18 @@ def read_hparams(logdir: Location) -> dict[str, Values]:
     >>> read_hparams("logs")
     {'a': {'lr': 0.1, 'layers': (8, 16), 'decay': None}}
     """
-    files = find_files(logdir)
-    hparams = _sessions(files).hparams
-    return {file.run: hparams.get(file.run, {}) for file in files}
+    logs = Logs.raw(logdir, runs=runs, on_damage=on_damage)
+    return {run: logs.sessions.hparams.get(run, {}) for run in logs.runs}
 
 
-def read_sessions(logdir: Location) -> dict[str, SessionStartInfo]:
+def read_sessions(
+    logdir: Location, *, runs: Patterns = None, on_damage: str = "warn"
+) -> dict[str, SessionStartInfo]:
     """Read each run's hyperparameters with their trial id and start time.
 
     Args:
         logdir: A directory, or one event file.
+        runs, on_damage: As for `read_scalars`.
 
     Returns:
         `{run: SessionStartInfo}`, for the runs that have hparams.
@@ -45,15 +48,18 @@ def read_sessions(logdir: Location) -> dict[str, SessionStartInfo]:
     >>> read_sessions("logs")
     {'.': SessionStartInfo(group_name='first', start_time_secs=1.0, hparams={'lr': 0.1})}
     """
-    sessions = _sessions(find_files(logdir))
+    sessions = Logs.raw(logdir, runs=runs, on_damage=on_damage).sessions
     return {run: sessions.start(run) for run in sessions.starts}
 
 
-def read_experiment(logdir: Location) -> Experiment:
+def read_experiment(
+    logdir: Location, *, runs: Patterns = None, on_damage: str = "warn"
+) -> Experiment:
     """Read the description of a sweep.
 
     Args:
         logdir: A directory, or one event file.
+        runs, on_damage: As for `read_scalars`.
 
     Returns:
         The experiment that `log_hparams_config` declared, with several merged into one. If none
@@ -63,24 +69,15 @@ def read_experiment(logdir: Location) -> Experiment:
     >>> read_experiment("logs").hparam_infos
     (HParamInfo(name='opt', type='string', domain_discrete=('adam',)),)
     """
-    files = find_files(logdir)
-    sessions = _sessions(files)
-    if declared := sessions.declared():
+    logs = Logs(logdir, runs=runs, on_damage=on_damage)
+    if declared := logs.sessions.declared():
         return merge_experiments(declared)
-    trials = Trials({file.run for file in files}, sessions.hparams)
-    points, _ = survey(files, Query(resume="all"))
-    series = zip(points.runs, points.tags, strict=True)
-    metrics = [(trials.places[run].group, tag) for run, tag in series]
-    return infer_experiment(trials.hparams.values(), metrics)
-
-
-def find_trials(logdir: Location) -> Trials:
-    """Find a logdir's trials, for a caller whose own reading reports any damage."""
-    files = find_files(logdir)
-    return Trials({file.run for file in files}, survey_sessions(files).sessions.hparams)
-
-
-def _sessions(files: list[EventFile]) -> Sessions:
-    findings = survey_sessions(files)
-    findings.report()
-    return findings.sessions
+    trials, catalog = logs.verdict.trials, logs.catalog
+    metrics = [
+        (trials.places[run].group, str(label.tag))
+        for run in logs.chosen_runs
+        for directory in trials.directories(run)
+        for label in catalog.tags(directory)
+        if label.is_scalar and not trials.places[run].is_final
+    ]
+    return infer_experiment([trials.hparams[name] for name in logs.chosen_trials()], metrics)

@@ -1,0 +1,171 @@
+"""Scalars as they are logged."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from tfevents_py.errors import InputError, LogdirNotFoundError, StoreError, warn
+from tfevents_py.readers.record_array import text_column
+from tfevents_py.reading import (
+    LIVE,
+    Label,
+    LiveLogs,
+    Metrics,
+    Names,
+    Patterns,
+    Progress,
+    StepRange,
+    Steps,
+    Where,
+    nearest,
+    predicate,
+)
+from tfevents_py.records.base import integer, number
+from tfevents_py.storage import Location, find_files
+from tfevents_py.storage.files import absolute
+
+
+def follow_scalars(
+    logdir: Location,
+    *,
+    runs: Patterns = None,
+    tags: Patterns = None,
+    steps: StepRange = None,
+    where: Where = None,
+    resume: str = "latest",
+    on_damage: str = "warn",
+    last: int = 10,
+    interval: float = 1.0,
+) -> Iterator[pd.DataFrame]:
+    """Yield the latest scalars, then new ones as they are logged, without end.
+
+    Args:
+        logdir: A directory, one event file, or a URL.
+        runs, tags, steps, where, resume, on_damage: As for `read_scalars`. What they choose need
+            not exist yet. A point that has been given is never taken back.
+        last: How many of the points already there to begin with.
+        interval: Seconds between looks.
+
+    Returns:
+        An iterator of tables with the columns of `read_scalars`, each in order of time.
+
+    >>> log_series(range(100), loss=0.5)
+    >>> next(follow_scalars("logs", last=2))["step"].tolist()
+    [98, 99]
+    """
+    if integer(last, "last") < 0 or not 0 < number(interval, "interval") < math.inf:
+        raise InputError("`last` must not be negative, and `interval` must be positive.")
+    find_files(logdir)
+    logs = LiveLogs(resume=resume, on_damage=on_damage)
+    return _follow(_Feed(absolute(logdir), logs, runs, tags, steps, where), int(last), interval)
+
+
+class _Feed:
+    """The chosen points that a logdir has gained."""
+
+    def __init__(
+        self,
+        logdir: str,
+        logs: LiveLogs,
+        runs: Patterns,
+        tags: Patterns,
+        steps: StepRange,
+        where: Where,
+    ) -> None:
+        self._logdir, self._logs, self._steps, self._matches = (
+            logdir,
+            logs,
+            Steps(steps),
+            predicate(where),
+        )
+        self._runs, self._tags = Names(runs, "runs"), Metrics(tags, "tags", ())
+        self._since = defaultdict[int, Progress](Progress)
+        self.idle: list[str] = []  # a message for each choice that matches nothing
+
+    def news(self, last: int | None = None) -> Iterator[pd.DataFrame]:
+        """Yield a table for each window that is new, of no more than its `last` points."""
+        logs, since = self._logs, self._since
+        with suppress(LogdirNotFoundError):  # Its writer will make it again.
+            logs.refresh(find_files(self._logdir))
+        sizes = logs.catalog.sizes.tolist()
+        files = [
+            x for own in logs.catalog.runs.values() for x in own if since[x].entries < sizes[x]
+        ]
+        if not files and last is None:
+            return
+        runs, metrics = self._choose()
+
+        def is_chosen(metric: str, label: Label) -> bool:
+            return label.is_scalar and (metrics is None or metric in metrics)
+
+        for window in logs.windows(files, since):
+            entries = window.entries
+            is_new = (
+                window.where(is_chosen) & (window.fate == LIVE) & self._steps.contains(entries.step)
+            )
+            rows = np.flatnonzero(is_new & np.array([x in runs for x in window.runs])[window.run])
+            if last is not None and last < len(rows):
+                rows = rows[entries.wall_time[rows].argsort(kind="stable")[len(rows) - last :]]
+            if len(rows):
+                tags = [label.tag or "" for label in entries.labels]
+                names = (
+                    text_column(window.runs, window.run[rows]),
+                    text_column(tags, entries.label[rows]),
+                )
+                yield _table(
+                    *names, entries.step[rows], entries.value[rows], entries.wall_time[rows]
+                )
+
+    def _choose(self) -> tuple[set[str], set[str] | None]:
+        trials, metrics = self._logs.verdict.trials, None
+        runs, idle = trials.among(self._runs)
+        runs = {x for x in runs if self._matches(trials.hparams.get(trials.places[x].trial, {}))}
+        lacks = [(self._runs, idle, list(trials.places))]
+        if self._tags.patterns is not None:
+            tags = {metric: str(x.tag) for metric, x in self._logs.series(runs) if x.is_scalar}
+            metrics, idle = self._tags.among_series(tags)
+            lacks.append((self._tags, idle, list({*tags, *tags.values()})))
+        self.idle = [
+            f"`{x.arg}` matches nothing yet for {y}. {nearest(y, z)}" for x, y, z in lacks if y
+        ]
+        return runs, metrics
+
+
+def _follow(feed: _Feed, last: int, interval: float) -> Iterator[pd.DataFrame]:
+    none = np.zeros(0, np.int64)
+    tables = [_table(text_column([], none), text_column([], none), none, np.zeros(0), np.zeros(0))]
+    for frame in feed.news(last):
+        tables = [_in_time([*tables, frame]).tail(last)] if tables[64:] else [*tables, frame]
+    for message in feed.idle:
+        warn(message)
+    yield _in_time(tables).tail(last).reset_index(drop=True)
+    while True:
+        time.sleep(interval)
+        tables = []
+        try:
+            for frame in feed.news():
+                tables.append(frame)
+                if tables[16:]:  # So that catching up on much takes little memory.
+                    yield _in_time(tables)
+                    tables = []
+        except StoreError as error:
+            warn(f"{error} Trying again.")
+        if tables:
+            yield _in_time(tables)
+
+
+def _table(*columns: object) -> pd.DataFrame:
+    return pd.DataFrame(
+        dict(zip(("run", "tag", "step", "value", "wall_time"), columns, strict=True))
+    )
+
+
+def _in_time(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables).sort_values("wall_time", kind="stable", ignore_index=True)
