@@ -250,3 +250,32 @@ def test_the_public_logs_read_back_the_same_and_undamaged(corpus):
         assert repr(tfe.read_hparams("copy")) == repr(tfe.read_hparams(corpus))
     pd.testing.assert_frame_equal(scalars("copy"), scalars(corpus))
     assert plain.events("copy/smdebug")  # Its placeholders have become true checksums.
+
+
+@pytest.mark.parametrize("options", [{"tags": "loss"}, {"steps": slice(1, None)}, {"every": 2}])
+def test_what_describes_a_run_survives_any_cut(options):
+    described = [plain.text(tag, 0, "") for tag in ("keras", "custom_scalars__config__")]
+    for event, plugin in zip(described, ("graph_keras_model", "custom_scalars"), strict=True):
+        event.summary.value[0].metadata.plugin_data.plugin_name = plugin
+    plain.job("logs", 1, described, plain.curve("loss", range(3), 1))
+    rewrite_logdir("logs", "copy", **options)
+    rewrite_logdir("logs", "no-graph", drop_kinds="graphs")
+    assert set(tfe.list_tags("copy")["kind"]) == {"graphs", "custom_scalars", "scalars"}
+    assert set(tfe.list_tags("no-graph")["kind"]) == {"custom_scalars", "scalars"}
+
+
+def test_configs_and_the_projectors_files_go_with_their_runs(logs):
+    tfe.Logdir("logs/other").log_event(b=1)
+    config = (
+        'embeddings {\n  tensor_path: "00000/x/tensors.tsv"\n  metadata_path: "../../secret"\n}'
+    )
+    kept = {"run/projector_config.pbtxt": config, "run/00000/x/tensors.tsv": "1\t2"}
+    kept |= {"run/hparams.yaml": "lr: 1", "run/.hydra/config.yaml": "a: 1", "config.json": "{}"}
+    left = {"run/model.ckpt": "", "run/tensors.tsv": "", "other/args.yml": "", "../secret": ""}
+    for name, content in (kept | left).items():
+        Path("logs", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("logs", name).write_text(content)
+    for _ in range(2):
+        rewrite_logdir(logs, "out/copy", runs="run", overwrite=True)
+    files = [x for x in Path("out").rglob("*") if x.is_file() and "tfevents" not in x.name]
+    assert {x.relative_to("out/copy").as_posix(): x.read_text() for x in files} == kept

@@ -285,3 +285,17 @@ def test_the_command_takes_tensorboard_with_it(tmp, ending):
             128 + ending,
             [],
         )
+
+
+@pytest.mark.filterwarnings("ignore::tfevents_py.errors.ResumeWarning")
+def test_the_mirror_holds_what_readers_show_as_a_directory_is_used_again():
+    plain.job("logs/a", 1, plain.hparams({"lr": 1}), plain.curve("loss", range(6), 1))
+    mirror = mirrored("logs")
+    plain.job("logs/a", 2, plain.start(4), plain.curve("loss", [4], 2))
+    assert retracts(mirror)
+    assert [x for _, _, x in plain.points("mirror/a")] == [1, 1, 1, 1, 2]
+    plain.job("logs/a", 3, plain.hparams({"lr": 2}), plain.curve("loss", range(2), 3))
+    assert retracts(mirror)
+    assert sessions() == {"a": "a", "a~1": "a~1"}
+    assert [x for _, _, x in plain.points("mirror/a~1")] == [1, 1, 1, 1, 2]
+    assert [x for _, _, x in plain.points("mirror/a")] == [3, 3]

@@ -81,16 +81,21 @@ def save_media(
     target = Path(location_text(directory, "directory"))
     is_empty = target.is_dir() and not any(target.iterdir())
     with staged([directory], overwrite=overwrite or is_empty, replaceable=_is_export) as (draft,):
-        export, series = _Export(draft), logs.series()
-        metrics = choice.choose_series(series, is_media, "media")
+        export, catalog = _Export(draft), logs.catalog
+        metrics = None if tags is None else choice.choose_series(logs.series(), is_media, "media")
         live, lost = set[tuple[str, str, int, int]](), []
 
         def is_chosen(metric: str, label: Label) -> bool:
-            return metric in metrics and is_media(label)
+            return is_media(label) and (metrics is None or metric in metrics)
 
-        catalog = logs.catalog
-        directories = [run for run in catalog.runs if any(map(is_media, catalog.tags(run)))]
-        for window in logs.windows([file for run in directories for file in catalog.runs[run]]):
+        media = set(filter(is_media, catalog.decoder.labels))
+        files = [
+            x
+            for run, own in catalog.runs.items()
+            if media and not media.isdisjoint(catalog.tags(run))
+            for x in own
+        ]
+        for window in logs.windows(files) if files or not logs.is_whole else ():
             entries = window.entries
             for row in np.flatnonzero(
                 window.where(is_chosen) & chosen_steps.contains(entries.step)
@@ -101,16 +106,16 @@ def save_media(
                 )
                 source = window.runs[window.run[row]], summary.tag, entries.step.item(row)
                 try:
-                    files = list(kind.function("files")(summary))
+                    saved = list(kind.function("files")(summary))
                 except DamageError as error:
                     warn(DamageWarning(f"Skipped a value of `{summary.tag}`. {error}"))
                     continue
-                key = *source, xxhash.xxh3_64_intdigest(b"".join(content for _, content in files))
+                key = *source, xxhash.xxh3_64_intdigest(b"".join(content for _, content in saved))
                 if window.fate[row] != LIVE:
                     lost.append(key)
                     continue
                 live.add(key)
-                for suffix, content in files:
+                for suffix, content in saved:
                     export.add(*source, entries.wall_time.item(row), suffix, content)
         (draft / _INDEX).write_text("".join(export.index))
         tell_of_superseded(Counter(key[:2] for key in lost if key not in live))

@@ -111,6 +111,8 @@ def session_values(message: Message) -> dict[str, HParam]:
     # Another writer may have its own use for the field's number.
     with suppress(ValueError, RecursionError):
         if message.exact and isinstance(spelt := json.loads(message.exact.decode()), dict):
+            if spelt == shown:
+                return spelt
             exact = {text(name, "name"): _from_json(x) for name, x in spelt.items()}
             # A tool that edits hparams may leave our extra field stale.
             if _shown_values(exact) == shown:

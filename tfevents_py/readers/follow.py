@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
+from tfevents_py.arrays import Array
 from tfevents_py.errors import InputError, LogdirNotFoundError, StoreError, warn
 from tfevents_py.readers.record_array import text_column
 from tfevents_py.reading import (
@@ -20,7 +19,6 @@ from tfevents_py.reading import (
     Metrics,
     Names,
     Patterns,
-    Progress,
     StepRange,
     Steps,
     Where,
@@ -28,7 +26,7 @@ from tfevents_py.reading import (
     predicate,
 )
 from tfevents_py.records.base import integer, number
-from tfevents_py.storage import Location, find_files
+from tfevents_py.storage import EventFile, Location, find_files
 from tfevents_py.storage.files import absolute
 
 
@@ -62,55 +60,35 @@ def follow_scalars(
     """
     if integer(last, "last") < 0 or not 0 < number(interval, "interval") < math.inf:
         raise InputError("`last` must not be negative, and `interval` must be positive.")
-    find_files(logdir)
-    logs = LiveLogs(resume=resume, on_damage=on_damage)
-    return _follow(_Feed(absolute(logdir), logs, runs, tags, steps, where), int(last), interval)
+    feed = _Feed(LiveLogs(resume=resume, on_damage=on_damage), runs, tags, steps, where)
+    return _follow(feed, absolute(logdir), find_files(logdir), int(last), interval)
 
 
 class _Feed:
     """The chosen points that a logdir has gained."""
 
     def __init__(
-        self,
-        logdir: str,
-        logs: LiveLogs,
-        runs: Patterns,
-        tags: Patterns,
-        steps: StepRange,
-        where: Where,
+        self, logs: LiveLogs, runs: Patterns, tags: Patterns, steps: StepRange, where: Where
     ) -> None:
-        self._logdir, self._logs, self._steps, self._matches = (
-            logdir,
-            logs,
-            Steps(steps),
-            predicate(where),
-        )
+        self._logs, self._steps, self._matches = logs, Steps(steps), predicate(where)
         self._runs, self._tags = Names(runs, "runs"), Metrics(tags, "tags", ())
-        self._since = defaultdict[int, Progress](Progress)
-        self.idle: list[str] = []  # a message for each choice that matches nothing
 
-    def news(self, last: int | None = None) -> Iterator[pd.DataFrame]:
+    def news(self, files: list[EventFile], last: int | None = None) -> Iterator[pd.DataFrame]:
         """Yield a table for each window that is new, of no more than its `last` points."""
-        logs, since = self._logs, self._since
-        with suppress(LogdirNotFoundError):  # Its writer will make it again.
-            logs.refresh(find_files(self._logdir))
-        sizes = logs.catalog.sizes.tolist()
-        files = [
-            x for own in logs.catalog.runs.values() for x in own if since[x].entries < sizes[x]
-        ]
-        if not files and last is None:
-            return
-        runs, metrics = self._choose()
+        runs: Array | None = None
 
         def is_chosen(metric: str, label: Label) -> bool:
             return label.is_scalar and (metrics is None or metric in metrics)
 
-        for window in logs.windows(files, since):
+        for window in self._logs.news(files):
+            if runs is None:
+                chosen, metrics, _ = self.choose()
+                runs = np.array([run in chosen for run in window.runs])
             entries = window.entries
             is_new = (
                 window.where(is_chosen) & (window.fate == LIVE) & self._steps.contains(entries.step)
             )
-            rows = np.flatnonzero(is_new & np.array([x in runs for x in window.runs])[window.run])
+            rows = np.flatnonzero(is_new & runs[window.run])
             if last is not None and last < len(rows):
                 rows = rows[entries.wall_time[rows].argsort(kind="stable")[len(rows) - last :]]
             if len(rows):
@@ -123,7 +101,8 @@ class _Feed:
                     *names, entries.step[rows], entries.value[rows], entries.wall_time[rows]
                 )
 
-    def _choose(self) -> tuple[set[str], set[str] | None]:
+    def choose(self) -> tuple[set[str], set[str] | None, list[str]]:
+        """Return the runs and metrics chosen so far, and what to say of patterns that chose none."""
         trials, metrics = self._logs.verdict.trials, None
         runs, idle = trials.among(self._runs)
         runs = {x for x in runs if self._matches(trials.hparams.get(trials.places[x].trial, {}))}
@@ -132,29 +111,33 @@ class _Feed:
             tags = {metric: str(x.tag) for metric, x in self._logs.series(runs) if x.is_scalar}
             metrics, idle = self._tags.among_series(tags)
             lacks.append((self._tags, idle, list({*tags, *tags.values()})))
-        self.idle = [
+        messages = [
             f"`{x.arg}` matches nothing yet for {y}. {nearest(y, z)}" for x, y, z in lacks if y
         ]
-        return runs, metrics
+        return runs, metrics, messages
 
 
-def _follow(feed: _Feed, last: int, interval: float) -> Iterator[pd.DataFrame]:
+def _follow(
+    feed: _Feed, logdir: str, files: list[EventFile], last: int, interval: float
+) -> Iterator[pd.DataFrame]:
     none = np.zeros(0, np.int64)
     tables = [_table(text_column([], none), text_column([], none), none, np.zeros(0), np.zeros(0))]
-    for frame in feed.news(last):
+    for frame in feed.news(files, last):
         tables = [_in_time([*tables, frame]).tail(last)] if tables[64:] else [*tables, frame]
-    for message in feed.idle:
+    for message in feed.choose()[2]:
         warn(message)
     yield _in_time(tables).tail(last).reset_index(drop=True)
     while True:
         time.sleep(interval)
         tables = []
         try:
-            for frame in feed.news():
+            for frame in feed.news(find_files(logdir)):
                 tables.append(frame)
                 if tables[16:]:  # So that catching up on much takes little memory.
                     yield _in_time(tables)
                     tables = []
+        except LogdirNotFoundError:
+            pass  # Its writer will make it again.
         except StoreError as error:
             warn(f"{error} Trying again.")
         if tables:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from tfevents_py.readers.experiment import infer_experiment, merge_experiments
-from tfevents_py.reading import Logs, Patterns, Values
+from tfevents_py.reading import Logs, Patterns, Values, gather
 from tfevents_py.records import Experiment, SessionStartInfo
 from tfevents_py.storage import Location
+from tfevents_py.summaries.hparams import TAGS
 
 
 def read_hparams(
@@ -70,7 +71,10 @@ def read_experiment(
     (HParamInfo(name='opt', type='string', domain_discrete=('adam',)),)
     """
     logs = Logs(logdir, runs=runs, on_damage=on_damage)
-    if declared := logs.sessions.declared():
+    records = gather(logs.files, only_hparams=True)
+    logs.report(records.damage)
+    is_declared = any(label.tag == TAGS[Experiment] for label in records.decoder.labels)
+    if is_declared and (declared := records.sessions().declared()):
         return merge_experiments(declared)
     trials, catalog = logs.verdict.trials, logs.catalog
     metrics = [

@@ -8,6 +8,7 @@ from tfevents_py.format.bulk.decode import Entries
 from tfevents_py.format.bulk.labels import Label, PerLabel
 from tfevents_py.reading.catalog import Catalog, gather
 from tfevents_py.reading.following import Follower
+from tfevents_py.reading.garbage import collecting_seldom
 from tfevents_py.reading.live import LiveLogs
 from tfevents_py.reading.logs import Logs, tell_of_superseded
 from tfevents_py.reading.meaning.directories import Place, is_bookkeeping

@@ -13,6 +13,7 @@ from tfevents_py.errors import ResumeWarning, SelectionError, check_choice, warn
 from tfevents_py.format.bulk.decode import Entries
 from tfevents_py.format.bulk.labels import Label
 from tfevents_py.reading.catalog import Catalog, Gatherer, gather
+from tfevents_py.reading.garbage import collecting_seldom
 from tfevents_py.reading.meaning.directories import (
     Directories,
     Place,
@@ -48,6 +49,7 @@ class Logs:
     in this process and keeps its `catalog`, after which `windows` can go over the entries again.
     """
 
+    @collecting_seldom()
     def __init__(
         self,
         logdir: "Location | list[EventFile]",
@@ -64,6 +66,7 @@ class Logs:
         report_damage([], on_damage)  # Bad options are refused before the long read.
         predicate(where)
         check_executor(executor)
+        self.is_whole = runs is None and where is None  # whether every run is chosen
         self._told: set[str] = set()
         self.files = logdir if isinstance(logdir, list) else find_files(logdir)
         self.runs = self._known = by_run(self.files)  # the files of each directory that is read
@@ -72,6 +75,7 @@ class Logs:
             self._narrow()
 
     @classmethod
+    @collecting_seldom()
     def raw(cls, logdir: Location, *, runs: Patterns, **options: Any) -> "Logs":
         """Open a logdir for what lies in each directory, whatever it means."""
         files = by_run(find_files(logdir))
@@ -81,6 +85,7 @@ class Logs:
         )
 
     @cached_property
+    @collecting_seldom()
     def sessions(self) -> Sessions:
         """The hparams records as they lie in each directory."""
         total = _added(self.map(read_sessions))
@@ -88,6 +93,7 @@ class Logs:
         return total.sessions
 
     @cached_property
+    @collecting_seldom()
     def trials(self) -> Trials:
         """All the trials. Only directories whose hparams records leave a doubt are read whole."""
         if "verdict" in vars(self):
@@ -118,6 +124,7 @@ class Logs:
         return self.gather()
 
     @cached_property
+    @collecting_seldom()
     def verdict(self) -> Verdict:
         return Verdict(self.catalog, self._resume, self._known)
 
@@ -142,6 +149,7 @@ class Logs:
         names = {self.trials.places[run].trial for run in self.chosen_runs}
         return sorted_names(names & self.trials.hparams.keys())
 
+    @collecting_seldom()
     def gather(self, *gatherers: Gatherer) -> Catalog:
         """Read everything once, for the catalog and any gatherers."""
         self.catalog = gather(self.files, *gatherers)
@@ -164,6 +172,7 @@ class Logs:
         files = ([file for run in unit for file in self.runs[run]] for unit in units)
         return map_parts(read, files, self._executor)
 
+    @collecting_seldom()
     def scalars(self, tags: Patterns = None, steps: StepRange = None) -> Points:
         """Return the chosen points."""
         choice = Metrics(tags, "tags", self.runs)
@@ -172,12 +181,13 @@ class Logs:
             points = Points.concatenate([parts[run] for run in sorted_names(parts)])
         else:
             points = self._gather_scalars(choice, Steps(steps))
-        if tags is not None or self._choice.patterns is not None or self._where is not None:
+        if tags is not None or not self.is_whole:
             points = points.keep(list(map(self.is_chosen, points.runs, points.tags)))
         if steps is not None and not len(points.step):
             warn(f"`steps` matches nothing: no point has a step in {steps}.")
         return points
 
+    @collecting_seldom()
     def reduce(self, reduce: Reduce, tags: Metrics, steps: Steps) -> dict[Any, Any]:
         """Reduce whole trials, a part at a time. `is_chosen` then tells which results count."""
         if self._where is not None:
@@ -194,6 +204,7 @@ class Logs:
         self.trials = total.trials
         return self._results(total, tags)
 
+    @collecting_seldom()
     def reduce_together(
         self, plan: Callable[[], tuple[Reduce, list[list[str]]]], tags: Metrics, steps: Steps
     ) -> dict[Any, Any]:
@@ -208,6 +219,7 @@ class Logs:
             _added(self.map(read, _merged(sets, self._related(self.sessions)))), tags
         )
 
+    @collecting_seldom()
     def series(
         self,
         runs: Iterable[str] | None = None,
@@ -290,13 +302,11 @@ class Logs:
             self._metrics = tags.choose_series(
                 self.series(None, labels), lambda x: x.is_scalar, "scalars"
             )
-        if (
-            "verdict" not in vars(self)
-            or self.verdict.contested
-            or self._choice.patterns is not None
-        ):
+        # Most reads choose everything, and needn't work out the trials.
+        if not self.is_whole or "verdict" not in vars(self) or self.verdict.has_doubts:
             _ = self.chosen_runs
-        tell_of_superseded({key: n for key, n in superseded.items() if self.is_chosen(*key)})
+        is_all = self.is_whole and self._metrics is None
+        tell_of_superseded({x: n for x, n in superseded.items() if is_all or self.is_chosen(*x)})
 
     def _narrow(self) -> None:
         """Keep only the chosen directories, and those that bear on their meaning."""

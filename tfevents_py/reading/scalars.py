@@ -184,7 +184,8 @@ def _not_repeated(
     if not len(series):
         return series
     rows = np.flatnonzero((points.step >= step.min()) & (points.step <= step.max()))
-    own = present.repeat(points.counts)[rows]
+    rows = rows[np.isin(points.step[rows], step)] if len(rows) > 2 * len(step) else rows
+    own = present[points.starts.searchsorted(rows, "right") - 1]
     standing = np.sort(_fingerprints(own, points.step[rows], points.value[rows]))
     lost = _fingerprints(series, step, value)
     ordered = np.sort(lost)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import Any
@@ -13,7 +14,7 @@ from tfevents_py.errors import DamageError, DamageWarning, check_choice, warn
 from tfevents_py.format.bulk.decode import Decoder, Entries
 from tfevents_py.format.bulk.labels import PerLabel
 from tfevents_py.format.bulk.salvage import Cursor
-from tfevents_py.format.bulk.scan import Frames, scan
+from tfevents_py.format.bulk.scan import WINDOW, Frames, scan
 from tfevents_py.records import Damage
 from tfevents_py.storage import EventFile
 
@@ -36,8 +37,11 @@ def stream(
     """
     if files:
         files[0].read_ahead(files, [x.offset for x in cursors] if cursors else [0] * len(files))
-    with PROGRESS.get()(sum(file.size for file in files)) as bar:
-        for frames in scan(files, cursors):
+    total = sum(file.size for file in files)
+    with PROGRESS.get()(total) as bar:
+        # With small files the threads would only wait for each other.
+        is_large = not (cursors or needle) and total > (4 + len(files) / 4) * WINDOW
+        for frames in _ahead(scan(files)) if is_large else scan(files, cursors):
             chosen = frames.holding(needle) if needle else frames
             entries = decoder.decode(chosen) if len(chosen.begin) or not needle else None
             damage += frames.damage
@@ -45,6 +49,19 @@ def stream(
                 yield entries
             if bar is not None:
                 bar.update(sum(piece.cursor.offset - piece.offset for piece in frames.pieces))
+
+
+def _ahead(windows: Iterator[Frames]) -> Iterator[Frames]:
+    """Read and verify the next window in a thread, since that mostly runs without the GIL."""
+    with ThreadPoolExecutor(1, "tfevents reading") as pool:
+        try:
+            future = pool.submit(next, windows, None)
+        except RuntimeError:  # Python is shutting down, and starts no thread.
+            yield from windows
+            return
+        while (frames := future.result()) is not None:
+            future = pool.submit(next, windows, None)
+            yield frames
 
 
 class RunDecoder(Decoder):

@@ -1,6 +1,6 @@
 """Read files again, now that it is known what each entry means."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -56,8 +56,12 @@ def windows(
     files: Sequence[int],
     chosen: Collection[str],
     since: Mapping[int, Progress] | None,
+    held: Iterable[Entries] | None = None,
 ) -> Iterator[Window]:
-    """Yield the windows of some files, in which only some runs are `chosen`."""
+    """Yield the windows of some files, in which only some runs are `chosen`.
+
+    If their entries are still `held`, they aren't read again.
+    """
     catalog, numbers = verdict.catalog, np.array(files, np.int64)
     runs, places = list(dict.fromkeys(verdict.runs)), verdict.trials.places
     groups = list({places[run].group for run in chosen})
@@ -68,7 +72,7 @@ def windows(
     progress = [Progress() if since is None else since[file] for file in files]
     cursors = None if since is None else [x.cursor for x in progress]
     answers: dict[tuple[Test, int], PerLabel] = {}
-    for entries in stream([catalog.files[x] for x in files], [], catalog.decoder, cursors):
+    for entries in held or stream([catalog.files[x] for x in files], [], catalog.decoder, cursors):
         if not len(entries):
             continue
         _, counts, own = entries.pieces()

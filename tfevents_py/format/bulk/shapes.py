@@ -59,6 +59,8 @@ class Shapes:
         self, buffer: bytearray, records: Array, body: Array, length: Array
     ) -> Iterator[Lifted]:
         """Yield the values of the records that have a shape. Their summaries start at `body`."""
+        if len(records) < 4 * _WORTH_LEARNING:
+            return  # Protobuf is quicker with so few.
         hints = len(self._by_hint) + len(self._sightings)
         if hints > _MAX_HINTS or self._patterns.nbytes > _MAX_TABLE_BYTES:
             self._forget()

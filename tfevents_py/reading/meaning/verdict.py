@@ -21,7 +21,7 @@ from tfevents_py.reading.meaning.trials import Trials
 from tfevents_py.reading.sessions import END, MARKER, PLACEHOLDER, START, Note, Sessions
 
 LIVE, SUPERSEDED, NO_RESULT = range(3)  # what becomes of an entry
-_TINY = 2000  # entries; in a smaller run, looking at each is quicker than decoding its hparams
+_TINY = 1500  # entries; in a smaller run, looking at each is quicker than decoding its hparams
 
 
 class Verdict:
@@ -42,6 +42,10 @@ class Verdict:
         self._moved: dict[str, tuple[Place, set[str]]] = {}
         if resume != "all" and not self._is_plain():
             self._judge(split=resume == "split")
+
+    @property
+    def has_doubts(self) -> bool:
+        return any(history.doubt for history in self._histories.values())
 
     def look_up(self, entries: Array) -> tuple[Array, Array]:
         """Return the place in `runs`, and the fate, of some entries."""
@@ -144,9 +148,13 @@ class Verdict:
     def _all_start_at_once(self) -> bool:
         """Tell whether each series that goes past step 1 also has it, so none begins midway."""
         timeline, sizes = self._timeline, self.catalog.sizes
-        keys = (np.arange(len(sizes)) * len(timeline.labels)).repeat(sizes) + timeline.label
-        step = timeline.step
-        return bool(step.min(initial=0) == 0 and np.isin(keys[step > 1], keys[step == 1]).all())
+        step, width = timeline.step, len(timeline.labels)
+        if step.min(initial=0) < 0 or len(sizes) * width > 8 * len(step):
+            return False
+        keys = (np.arange(len(sizes)) * width).repeat(sizes) + timeline.label
+        has_step_one = np.zeros(len(sizes) * width, bool)
+        has_step_one[keys[step == 1]] = True
+        return bool((has_step_one[keys] | (step <= 1)).all())
 
     def _judge(self, *, split: bool) -> None:
         catalog, timeline, found = self.catalog, self._timeline, self.directories
