@@ -64,4 +64,7 @@ def test_errors_survive_the_trip_from_a_worker():
 def test_a_warning_points_at_the_users_line():
     with pytest.warns(TfeventsWarning) as caught:
         tfevents_py.log_event(h=tfevents_py.summary_histogram([float("nan")]))
-    assert Path(caught[0].filename) == Path(__file__)
+    tfevents_py.log_event(x=1)
+    with pytest.warns(TfeventsWarning) as more:
+        tfevents_py.read_scalars("logs", tags=["x", "typo"])
+    assert Path(caught[0].filename) == Path(more[0].filename) == Path(__file__)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import importlib
 import os
 import sys
@@ -87,9 +89,10 @@ class ResumeWarning(TfeventsWarning):
 
 def warn(warning: str | TfeventsWarning) -> None:
     """Give a warning that points at the user's line, however deep the call is."""
-    package = os.path.dirname(__file__) + os.sep
+    # Decorators and cached properties put frames of their own between ours.
+    ours = os.path.dirname(__file__) + os.sep, contextlib.__file__, functools.__file__
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(package):
+    while frame.f_back and frame.f_code.co_filename.startswith(ours):
         frame, level = frame.f_back, level + 1
     warnings.warn(warning, TfeventsWarning, stacklevel=level)
 

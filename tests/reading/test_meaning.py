@@ -190,7 +190,7 @@ def test_real_lightning_logs(corpus):
 @pytest.mark.parametrize(
     ("declared_at", "last"),
     [(0.5, 4), (1.5, 4), (2.5, 0), (9, 0)],
-    ids="before amid after alone".split(),
+    ids=["before", "amid", "after", "alone"],
 )
 def test_a_declared_metric_is_a_placeholder_or_the_last_result(child, declared_at, last):
     job("logs", 0.1, scalar("loss", 0, 5), scalar("loss", 1, 4), text("note", 0, ""), pace=1)

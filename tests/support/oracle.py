@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import pairwise
 from statistics import median
 
 
@@ -32,7 +33,7 @@ def midpoint(steps):
 
 def without_stray(new, old, bound):
     first, *rest = dict.fromkeys(new)
-    rises = [b - a for a, b in zip(old, old[1:], strict=False) if b > a]
+    rises = [b - a for a, b in pairwise(old) if b > a]
     gap = rest[1] - rest[0] if rest[1:] else median(rises or [math.inf])
     is_stray = first == 0 and (not rest or (rest[0] > 1.5 * gap and rest[0] > bound))
     return rest if is_stray else [first, *rest]

@@ -82,7 +82,7 @@ def with_hparams(frame: pd.DataFrame, trials: Trials) -> pd.DataFrame:
     (codes, runs), names = pd.factorize(frame["run"]), trials.runs_by_name()
     if strangers := set(runs) - names.keys():
         raise InputError(
-            f"`logdir` has no run {min(strangers)!r}. Give the `logdir` and `resume` that were read."
+            f"`logdir` has no run {min(strangers)!r}. Give the one that was read, and its `resume`."
         )
     rows = [trials.hparams.get(trials.places[names[run]].trial, {}) for run in runs]
     hparams = hparams_by_row(rows, codes, frame.columns)

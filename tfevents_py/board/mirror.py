@@ -52,7 +52,12 @@ class Mirror:
         self._folder = Folder(path)
         self._sources = [
             _Source(
-                location, label, logs := LiveLogs(report=len), Copies(logs, self._folder), {}, {}
+                location,
+                label,
+                logs := LiveLogs(report=lambda message: None),
+                Copies(logs, self._folder),
+                {},
+                {},
             )
             for location, label in zip(locations, _labels(locations), strict=True)
         ]
@@ -102,9 +107,9 @@ class Mirror:
             *verdict.sessions.experiments,
             *verdict.directories.adopted,
         }
-        for file in filter(source.copies.is_stale, list(source.numbers)):
-            source.copies.forget(file)
-            del source.numbers[file]
+        for number in filter(source.copies.is_stale, list(source.numbers)):
+            source.copies.forget(number)
+            del source.numbers[number]
         for run, files in verdict.files.items():
             trial, group, _ = trials.places[run]
             # A directory that only describes the sweep has no hparams to match.
@@ -123,7 +128,7 @@ class Mirror:
                     self._directory(_joined(row, group)),
                     f"{FILE_PREFIX}.{source.numbers[number]:010}",
                 )
-                # TensorBoard would miss points after damage, or in a file swapped for a longer copy.
+                # TensorBoard misses points after damage, or in a file swapped for a longer copy.
                 is_fit = source.identities.setdefault(number, file.identity) == file.identity
                 is_fit &= not (
                     number in verdict.contested or file.run in unfit or file.path in damaged

@@ -108,7 +108,7 @@ def _copy_names(logs: Logs) -> dict[tuple[int, str], str]:
     """Name the copy of each file in each run. Files keep their names if those sort rightly."""
     verdict, places = logs.verdict, logs.trials.places
     runs = {run: own for run, own in verdict.files.items() if not places[run].is_final}
-    copies = {}
+    copies: dict[tuple[int, str], str] = {}
     for run, files in runs.items():
         names = [verdict.catalog.files[file].name for file in files]
         usual = all(name.startswith(FILE_PREFIX) and Path(name).name == name for name in names)
@@ -147,9 +147,7 @@ def _write_logs(logs: Logs, plan: Plan, paths: Mapping[tuple[int, str], Path]) -
     copier, thinning = Copier(plan.rename, verdict.contested, hparams), Thinning(logs, plan)
     is_point, has_points = PerLabel(lambda label: label.is_point), False
     for window, series, kept in thinning:
-        has_points = (
-            has_points or (is_point(window.entries.labels, window.entries.label) & kept).any()
-        )
+        has_points |= bool((is_point(window.entries.labels, window.entries.label) & kept).any())
         for file, run, records in copier.copy(window, series, kept):
             _append(paths[file, run], records)
     tell_of_superseded(thinning.superseded)

@@ -17,7 +17,7 @@ def is_side_file(name: str, _: bool) -> bool:
 
 
 def side_files(source: Location, found: list[EventFile], runs: set[str]) -> list[EventFile]:
-    """Return those found that describe some runs, and the files which a projector's config names."""
+    """Return those found that describe some runs, and the files that a projector's names."""
     homes = {
         "/".join(parts[:at]) or "."
         for parts in (x.split("/") for x in runs)
@@ -32,6 +32,8 @@ def side_files(source: Location, found: list[EventFile], runs: set[str]) -> list
     }
     names = set(map(posixpath.basename, named))
     listed = (
-        list_files(source, others=lambda name, _: name in names, report=len).others if named else []
+        list_files(source, others=lambda name, _: name in names, report=lambda message: None).others
+        if named
+        else []
     )
     return files + [file for file in listed if file.relative in named]

@@ -52,7 +52,7 @@ class Run(Record):
         status: "running", "completed", "terminated" or "error".
         started, stopped: Microseconds since the epoch.
         label: The end of its folder's name.
-        logs: Its event files, as pairs of a name in its folder and a path. By default, all in `dir`.
+        logs: Its event files, each a name in its folder and a path. By default, all in `dir`.
 
     >>> Run("a", "logs/a", {"lr": 0.1}, status="running").get("flags")
     {'lr': 0.1}

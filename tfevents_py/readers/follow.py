@@ -102,7 +102,7 @@ class _Feed:
                 )
 
     def choose(self) -> tuple[set[str], set[str] | None, list[str]]:
-        """Return the runs and metrics chosen so far, and what to say of patterns that chose none."""
+        """Return the runs and metrics chosen so far, and a message for patterns that chose none."""
         trials, metrics = self._logs.verdict.trials, None
         runs, idle = trials.among(self._runs)
         runs = {x for x in runs if self._matches(trials.hparams.get(trials.places[x].trial, {}))}

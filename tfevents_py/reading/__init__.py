@@ -12,8 +12,9 @@ from tfevents_py.reading.garbage import collecting_seldom
 from tfevents_py.reading.live import LiveLogs
 from tfevents_py.reading.logs import Logs, tell_of_superseded
 from tfevents_py.reading.meaning.directories import Place, is_bookkeeping
+from tfevents_py.reading.meaning.judgement import LIVE, SUPERSEDED
 from tfevents_py.reading.meaning.trials import Trials, Values, Where, predicate
-from tfevents_py.reading.meaning.verdict import LIVE, SUPERSEDED, Verdict
+from tfevents_py.reading.meaning.verdict import Verdict
 from tfevents_py.reading.points import Points, repeated_names
 from tfevents_py.reading.rows import Rows
 from tfevents_py.reading.scalars import Scalars

@@ -51,7 +51,7 @@ class Catalog:
     def __init__(self, decoder: RunDecoder) -> None:
         self.files: list[EventFile] = []
         self.runs: dict[str, list[int]] = {}  # the files of each, in reading order
-        self.origins: dict[EventFile, Origin] = {}  # as far as they are known
+        self.origins: dict[int, Origin] = {}  # as far as they are known
         self.sizes = np.zeros(0, np.int64)  # in entries
         self.times = np.zeros((3, 0))  # of the first entry, of the second, and the latest
         self.has_scalars = np.zeros(0, bool)
@@ -185,8 +185,9 @@ def gather(
     With `only_hparams`, the records around those aren't even decoded.
     """
     catalog = Catalog(RunDecoder())
-    ordered, catalog.origins = (list(files), {}) if as_given else in_reading_order(files)
+    ordered, origins = (list(files), {}) if as_given else in_reading_order(files)
     catalog.enrol(ordered)
+    catalog.origins = {number: origins[x] for number, x in enumerate(ordered) if x in origins}
     needle = NEEDLE if only_hparams else b""
     for entries in stream(ordered, catalog.damage, catalog.decoder, needle=needle):
         for gatherer in (catalog, *gatherers):

@@ -1,31 +1,20 @@
 """The front door: a logdir, listed once, and understood in one way by every tool."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import cached_property, partial
-from itertools import chain
 from typing import Any, TypeVar
-
-import attrs
 
 from tfevents_py.errors import ResumeWarning, SelectionError, check_choice, warn
 from tfevents_py.format.bulk.decode import Entries
 from tfevents_py.format.bulk.labels import Label
+from tfevents_py.reading import division
 from tfevents_py.reading.catalog import Catalog, Gatherer, gather
 from tfevents_py.reading.garbage import collecting_seldom
-from tfevents_py.reading.meaning.directories import (
-    Directories,
-    Place,
-    conflict,
-    home,
-    parent,
-    runs_above,
-)
 from tfevents_py.reading.meaning.trials import Trials, Where, predicate
 from tfevents_py.reading.meaning.verdict import Verdict
 from tfevents_py.reading.origins import by_run, in_reading_order
-from tfevents_py.reading.outcome import Outcome, Reduce, Task, read_part, read_sessions
+from tfevents_py.reading.outcome import Outcome, Reduce, Task, added, read_part, read_sessions
 from tfevents_py.reading.parts import MAX_PART, check_executor, map_parts
 from tfevents_py.reading.points import Points
 from tfevents_py.reading.scalars import Scalars
@@ -38,7 +27,7 @@ from tfevents_py.storage import EventFile, Location, find_files
 from tfevents_py.storage.files import sorted_names
 
 R = TypeVar("R")
-_HEAD = 1 << 16  # bytes of a file, in which to look for hparams that tie it to a chosen run
+Labels = Callable[[str], Iterable[Label]]  # gives those of a directory
 
 
 class Logs:
@@ -78,17 +67,15 @@ class Logs:
     @collecting_seldom()
     def raw(cls, logdir: Location, *, runs: Patterns, **options: Any) -> "Logs":
         """Open a logdir for what lies in each directory, whatever it means."""
-        files = by_run(find_files(logdir))
-        chosen = Names(runs, "runs").choose(files)
-        return cls(
-            [x for run in files if run in chosen for x in files[run]], resume="all", **options
-        )
+        files = find_files(logdir)
+        chosen = Names(runs, "runs").choose({file.run for file in files})
+        return cls([file for file in files if file.run in chosen], resume="all", **options)
 
     @cached_property
     @collecting_seldom()
     def sessions(self) -> Sessions:
         """The hparams records as they lie in each directory."""
-        total = _added(self.map(read_sessions))
+        total = added(self.map(read_sessions))
         self.report(total.damage)
         return total.sessions
 
@@ -100,24 +87,10 @@ class Logs:
             trials = self.verdict.trials
             self.report(self.catalog.damage)  # Some hparams are decoded only now.
             return trials
-        sessions, possible = self.sessions, runs_above(self.runs, self.sessions.hparams, self.runs)
-        found = Directories(self.runs, sessions.hparams, possible)
-        units = []
-        for runs in found.related():
-            starts = [note.values for run in runs for note in sessions.starts.get(run, ())]
-            is_clear = self._resume != "split" and len({found.places[x].trial for x in runs}) == 1
-            is_clear &= all(
-                not conflict(starts[0], x) and x.keys() == starts[0].keys() for x in starts[1:]
-            )
-            is_clear &= not starts or len(starts) >= max(len(self.runs[run]) for run in runs)
-            is_clear &= not any(x in possible or x in found.adopted for x in runs)
-            if not is_clear or not (starts or sessions.experiments.keys().isdisjoint(runs)):
-                units.append(runs)
+        found = division.likely_directories(self.runs, self.sessions)
+        units = division.in_doubt(self.runs, self.sessions, found, split=self._resume == "split")
         clear = Outcome(trials=Trials(found.hparams, found.places))
-        if not units:
-            return clear.trials
-        total = _added([clear], without={run for runs in units for run in runs})
-        return _added(self.map(partial(read_part, self._task()), units), total).trials
+        return (self._read_again([clear], units, self._task()) if units else clear).trials
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -164,11 +137,7 @@ class Logs:
         self, read: Callable[[list[EventFile]], R], units: Iterable[Iterable[str]] | None = None
     ) -> Iterator[R]:
         """Apply `read` to parts of the files, never parting the runs of a unit."""
-        if units is None:
-            homes: dict[str, list[str]] = {}
-            for run in self.runs:
-                homes.setdefault(home(run), []).append(run)
-            units = homes.values()
+        units = division.by_home(self.runs) if units is None else units
         files = ([file for run in unit for file in self.runs[run]] for unit in units)
         return map_parts(read, files, self._executor)
 
@@ -194,13 +163,10 @@ class Logs:
             return self.reduce_together(
                 lambda: (reduce, [[x] for x in self.chosen_runs]), tags, steps
             )
-        read = partial(read_part, self._task(reduce, tags, steps))
-        total, *others = outcomes = list(self.map(read))
+        task = self._task(reduce, tags, steps)
+        total, *others = outcomes = list(self.map(partial(read_part, task)))
         if others:
-            # Only now is it known which runs belong together. Those parted are read again.
-            parted = self._parted(outcomes)
-            total = _added(outcomes, without={run for runs in parted for run in runs})
-            total = _added(self.map(read, parted), total=total) if parted else total
+            total = self._read_again(outcomes, division.parted(self.runs, outcomes), task)
         self.trials = total.trials
         return self._results(total, tags)
 
@@ -214,38 +180,27 @@ class Logs:
             return plan()[0](points, self.trials)
         reduce, units = plan()
         sets = [{x for run in unit for x in self.trials.directories(run)} for unit in units]
+        related = division.likely_directories(self.runs, self.sessions).related()
         read = partial(read_part, self._task(reduce, tags, steps))
-        return self._results(
-            _added(self.map(read, _merged(sets, self._related(self.sessions)))), tags
-        )
+        return self._results(added(self.map(read, division.with_related(sets, related))), tags)
 
     @collecting_seldom()
-    def series(
-        self,
-        runs: Iterable[str] | None = None,
-        labels: Callable[[str], Iterable[Label]] | None = None,
-    ) -> Series:
+    def series(self, runs: Iterable[str] | None = None, labels: Labels | None = None) -> Series:
         """Return the points' labels in the chosen or given runs, each with its name as a metric."""
-        labels = labels or self.verdict.catalog.tags
-        trials, runs = self.trials, self.chosen_runs if runs is None else runs
-        pairs = {
-            (trials.places[run].group, label)
-            for run in runs
-            for directory in trials.directories(run)
-            for label in labels(directory)
-        }
+        labels, trials = labels or self.verdict.catalog.tags, self.trials
+        groups: dict[str, tuple[Any, set[Label]]] = {}
+        for run in self.chosen_runs if runs is None else runs:
+            _, own = groups.setdefault(trials.places[run].group, (trials.places[run], set()))
+            own.update(*map(labels, trials.directories(run)))
         return {
-            (Place("", group).metric(x.tag), x)
-            for group, x in pairs
-            if x.tag is not None and x.is_point
+            (place.metric(x.tag), x) for place, own in groups.values() for x in own if x.is_point
         }
 
     def is_chosen(self, run: str, tag: str) -> bool:
         """Tell whether the last read of scalars chose a series."""
-        metrics = self._metrics
-        return run in self.chosen_runs and (
-            metrics is None or self.trials.places[run].metric(tag) in metrics
-        )
+        if run not in self.chosen_runs:
+            return False
+        return self._metrics is None or self.trials.places[run].metric(tag) in self._metrics
 
     def windows(
         self, files: Sequence[int] | None = None, since: Mapping[int, Progress] | None = None
@@ -254,20 +209,8 @@ class Logs:
         verdict = self.verdict
         if files is None:
             own = (verdict.files.get(run, ()) for run in sorted_names(self.chosen_runs))
-            files = list(dict.fromkeys(chain.from_iterable(own)))
+            files = list({file: None for files in own for file in files})
         return windows(verdict, files, self.chosen_runs, since)
-
-    def last_step(self) -> int:
-        """Return the highest step that stands in what this logdir's own counter counts, or -1."""
-        trials, directories = self.verdict.trials, self.verdict.directories.runs
-        own = {
-            x
-            for x, values in trials.hparams.items()
-            if x == "." or (x in directories and not values)
-        }
-        return self.verdict.highest_step(
-            {run for run, x in trials.places.items() if x.trial in own}
-        )
 
     def report(self, damage: Iterable[Damage]) -> None:
         """Tell the user of damaged files, unless they have been told."""
@@ -291,67 +234,34 @@ class Logs:
         return Task(self._resume, frozenset(self._known), *more)
 
     def _settle(
-        self,
-        tags: Metrics,
-        superseded: Mapping[tuple[str, str], int],
-        labels: Callable[[str], Iterable[Label]],
+        self, tags: Metrics, superseded: Mapping[tuple[str, str], int], labels: Labels
     ) -> None:
         """Choose among the scalars now that all are known, and tell of those left out."""
         self._metrics = None
         if tags.patterns is not None:
-            self._metrics = tags.choose_series(
-                self.series(None, labels), lambda x: x.is_scalar, "scalars"
-            )
+            series = self.series(None, labels)
+            self._metrics = tags.choose_series(series, lambda label: label.is_scalar, "scalars")
         # Most reads choose everything, and needn't work out the trials.
         if not self.is_whole or "verdict" not in vars(self) or self.verdict.has_doubts:
             _ = self.chosen_runs
         is_all = self.is_whole and self._metrics is None
         tell_of_superseded({x: n for x, n in superseded.items() if is_all or self.is_chosen(*x)})
 
+    def _read_again(self, outcomes: list[Outcome], units: list[list[str]], task: Task) -> Outcome:
+        """Add up some outcomes, with what they say of some runs replaced by a reading of those."""
+        total = added(outcomes, without={run for runs in units for run in runs})
+        return added(self.map(partial(read_part, task), units), total) if units else total
+
     def _narrow(self) -> None:
         """Keep only the chosen directories, and those that bear on their meaning."""
-        patterns = self._choice.patterns or ()
-        # A run such as "name~1/valid" lies in "name/valid", and "name/hparams" in "name".
-        bare = [re.sub(r"~[^/]*", "", pattern).removeprefix("./") for pattern in patterns]
-        bare += [parent(pattern) for pattern in bare if pattern.rpartition("/")[2] == "hparams"]
-        chosen = Names([*patterns, *bare], "runs").among(self.runs)[0]
-        chosen |= {run for run in self.runs if home(run) in bare}
-        if not chosen:
-            self._choice.choose(self.runs)
-        self._reported, wanted = chosen, set(chosen)
-        heads = None
+        chosen = self._reported = division.may_be_chosen(self.runs, self._choice)
         if len(chosen) < len(self.runs):
-            heads = read_sessions(
-                [x if x.size <= _HEAD else attrs.evolve(x, size=_HEAD) for x in self.files]
-            )
-            for runs in self._related(heads.sessions):
-                wanted.update(() if chosen.isdisjoint(runs) else runs)
-            for run in chosen:
-                while run != ".":
-                    wanted.add(run := parent(run))
-        self.runs = {run: files for run, files in self.runs.items() if run in wanted}
-        self.files = [file for files in self.runs.values() for file in files]
-        if heads and all(file.size <= _HEAD for file in self.files):
-            self.sessions = heads.sessions.of(self.runs)
-            self.report(heads.damage)
-
-    def _related(
-        self, sessions: Sessions, grouped: Mapping[str, str] | None = None
-    ) -> list[list[str]]:
-        if grouped is None:
-            grouped = runs_above(self.runs, sessions.hparams, self.runs)
-        return Directories(self.runs, sessions.hparams, grouped).related()
-
-    def _parted(self, outcomes: list[Outcome]) -> list[list[str]]:
-        sessions, grouped, parts = Sessions(), dict[str, str](), dict[str, int]()
-        for number, outcome in enumerate(outcomes):
-            sessions.update(outcome.sessions)
-            grouped |= outcome.grouped
-            trials = outcome.trials
-            parts |= {x: number for run in trials.places for x in trials.directories(run)}
-        return [
-            runs for runs in self._related(sessions, grouped) if len({parts[x] for x in runs}) > 1
-        ]
+            wanted, heads = division.bearing_on(chosen, self.runs)
+            self.runs = {run: files for run, files in self.runs.items() if run in wanted}
+            self.files = [file for files in self.runs.values() for file in files]
+            if all(file.size <= division.HEAD for file in self.files):
+                self.sessions = heads.sessions.of(self.runs)
+                self.report(heads.damage)
 
 
 def tell_of_superseded(counts: Mapping[tuple[str, str], int]) -> None:
@@ -366,26 +276,5 @@ def tell_of_superseded(counts: Mapping[tuple[str, str], int]) -> None:
         )
 
 
-def _added(
-    outcomes: Iterable[Outcome], total: Outcome | None = None, without: Collection[str] = ()
-) -> Outcome:
-    total = total or Outcome()
-    for outcome in outcomes:
-        total.update(outcome, without)
-    return total
-
-
 def _by_run(points: Points, _: Trials) -> dict[str, Points]:
     return points.by_run()
-
-
-def _merged(units: list[set[str]], related: list[list[str]]) -> list[list[str]]:
-    """Add to each unit the runs related to its own, and merge the units that then overlap."""
-    sets = {run: runs for runs in map(set, related) for run in runs}
-    for unit in units:
-        whole, *others = {id(sets[run]): sets[run] for run in unit}.values()
-        for other in others:
-            whole |= other
-            sets |= dict.fromkeys(other, whole)
-    chosen = {id(sets[run]): sets[run] for unit in units for run in unit}
-    return [sorted(runs) for runs in chosen.values()]

@@ -1,6 +1,6 @@
 """What reading a part of a logdir gives. It can be sent between processes, and added up."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple, Self
 
 import attrs
@@ -32,7 +32,7 @@ class Task(NamedTuple):
 class Outcome:
     damage: list[Damage] = attrs.Factory(list)
     sessions: Sessions = attrs.Factory(Sessions)
-    grouped: dict[str, str] = attrs.Factory(dict)
+    grouped: dict[str, str] = attrs.Factory(dict)  # as in `Directories`
     trials: Trials = attrs.Factory(Trials)
     results: dict[Any, Any] = attrs.Factory(dict)
     superseded: dict[tuple[str, str], int] = attrs.Factory(dict)
@@ -49,12 +49,21 @@ class Outcome:
             own.update(x for x in more.items() if (x[0] if type(x[0]) is str else x[0][0]) in kept)
 
 
+def added(
+    outcomes: Iterable[Outcome], total: Outcome | None = None, without: Collection[str] = ()
+) -> Outcome:
+    total = total or Outcome()
+    for outcome in outcomes:
+        total.update(outcome, without)
+    return total
+
+
 def read_part(task: Task, files: list[EventFile]) -> Outcome:
     """Read some runs as if they were all that there is."""
     scalars = Scalars(task.tags, task.steps)
     catalog = gather(files, scalars) if task.reduce else gather(files)
     verdict = Verdict(catalog, task.resume, task.known)
-    outcome = Outcome(catalog.damage, verdict.sessions, verdict.grouped, verdict.trials)
+    outcome = Outcome(catalog.damage, verdict.sessions, verdict.directories.grouped, verdict.trials)
     if task.reduce:
         outcome.results = task.reduce(scalars.finish(verdict), verdict.trials)
         outcome.superseded = scalars.superseded

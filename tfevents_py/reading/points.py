@@ -57,7 +57,7 @@ class Points:
         parts, bounds, first = {}, [0, *self.counts.cumsum().tolist()], 0
         for run, count in Counter(self.runs).items():
             own, rows = slice(first, first + count), slice(bounds[first], bounds[first + count])
-            series = (column[own] for column in (self.runs, self.tags, self.counts, self.lasts))
+            series = self.runs[own], self.tags[own], self.counts[own], self.lasts[own]
             parts[run] = Points(*series, self.step[rows], self.value[rows], self.wall_time[rows])
             first += count
         return parts

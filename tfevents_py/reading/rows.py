@@ -40,7 +40,8 @@ class Rows:
         self.labels, self.runs = Labels(), list[str]()
         names = "file", "label", "wall_time", "step", "value", "slot", "is_kept"
         self.parts: dict[str | None, list[Array]] = {name: [] for name in names}
-        self.keep, self._files, self._base = keep, None, 0
+        self.keep, self._base = keep, 0
+        self._files: object = None
         # For each window: its first row, some of its bytes, and where each row's lie in those.
         self._firsts = [0]
         self._pages: list[tuple[bytearray, Array, Array] | None] = []

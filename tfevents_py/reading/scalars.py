@@ -1,6 +1,5 @@
 """Gather scalars into one table, sorted by run, tag and writing order."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,8 @@ import pandas as pd
 from tfevents_py.arrays import Array, firsts, narrow, spans
 from tfevents_py.format.bulk.decode import Entries
 from tfevents_py.format.bulk.labels import Label, PerLabel
-from tfevents_py.reading.meaning.verdict import LIVE, SUPERSEDED, Verdict
+from tfevents_py.reading.meaning.judgement import LIVE, SUPERSEDED
+from tfevents_py.reading.meaning.verdict import Verdict
 from tfevents_py.reading.points import Points
 from tfevents_py.reading.selection import Metrics, Steps
 from tfevents_py.storage.files import sorted_names
@@ -42,7 +42,7 @@ class Scalars:
     """
 
     def __init__(self, tags: Metrics | None = None, steps: Steps | None = None) -> None:
-        self.superseded = Counter[tuple[str, str]]()
+        self.superseded = dict[tuple[str, str], int]()
         self._choice, self._steps = tags, steps if steps and steps.given is not None else None
         self._tags: dict[str, int] = {}
         self._number = PerLabel(self._number_of, np.int32)
@@ -56,12 +56,9 @@ class Scalars:
         is_wanted = tag >= 0
         if self._steps:
             is_wanted &= self._steps.contains(entries.step)
-        counts = entries.pieces()[1]
-        key = (
-            tag + (np.arange(len(counts)) * len(self._tags)).repeat(counts)
-            if counts[1:].any()
-            else tag
-        )
+        key, counts = tag, entries.pieces()[1]
+        if len(counts) > 1:
+            key = tag + (np.arange(len(counts)) * len(self._tags)).repeat(counts)
         if is_wanted.all():
             rows = narrow(key).argsort(kind="stable")
         else:
@@ -81,74 +78,83 @@ class Scalars:
 
     def finish(self, verdict: Verdict) -> Points:
         """Return the points that stand."""
-        runs, tags = sorted_names(dict.fromkeys(verdict.runs)), sorted(self._tags)
+        # A series is numbered by the rank of its run, times the number of tags, plus its tag's.
+        runs, tags = sorted_names(set(verdict.runs)), sorted(self._tags)
         ranks = {run: rank * len(tags) for rank, run in enumerate(runs)}
         run_rank = np.array([ranks[run] for run in verdict.runs], np.int64)
         tag_rank = np.argsort([self._tags[tag] for tag in tags])
 
-        # A segment is a block's points of one tag in one stretch of the verdict.
-        segments: list[tuple[Array, Array, Array]] = []
-        lost = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
-        for number, block in enumerate(self._blocks):
-            fate = None if verdict.fate is None else verdict.fate[block.first :][: block.size]
-            if fate is not None and fate.any():
-                gone = block.take(fate[block.row] == SUPERSEDED)
-                series = run_rank[_stretches(verdict, gone)] + tag_rank[gone.tag]
-                lost.append((series, gone.step, gone.value))
-                self._blocks[number] = block = block.take(fate[block.row] == LIVE)
-            stretch = _stretches(verdict, block)
-            starts = firsts(block.tag, stretch) if stretch.strides[0] else firsts(block.tag)
-            counts = np.append(starts[1:], len(block.tag))[: len(starts)] - starts
-            segments.append((stretch[starts], block.tag[starts], counts))
-        if not any(len(block.tag) for block in self._blocks):
-            points, present = Points.concatenate([]), np.zeros(0, np.int64)
-        else:
-            stretch, tag, counts = map(np.concatenate, zip(*segments, strict=True))
-            series = run_rank[stretch] + tag_rank[tag]
-            file = verdict.file_starts.searchsorted(verdict.starts, "right") - 1
-            begun = np.nan_to_num(verdict.catalog.times[0])
-            # A job may have gone on in a directory whose name sorts first.
-            rank = (
-                begun[file].argsort(kind="stable").argsort()
-                if verdict.is_joined
-                else np.zeros(1, int)
-            )
-            order = narrow(series * len(rank) + rank.take(stretch, mode="clip")).argsort(
-                kind="stable"
-            )
-            places = np.empty(len(order), np.int64)
-            places[order] = counts[order].cumsum() - counts[order]
-            columns = self._place(places, counts, [len(x) for x, _, _ in segments])
-            series, file, counts = series[order], file[stretch[order]], counts[order]
-            starts = firsts(series)
-            present, sizes = series[starts], np.add.reduceat(counts, starts)
-            lasts = _lasts(series, file, counts.cumsum() - 1, columns[2], begun)
-            run, tag = (x.tolist() for x in np.divmod(present, len(tags)))
-            names = [runs[x] for x in run], [tags[x] for x in tag]
-            points = Points(*names, sizes, lasts - (sizes.cumsum() - sizes), *columns)
+        def names(series: Array) -> tuple[list[str], list[str]]:
+            run, tag = (x.tolist() for x in np.divmod(series, len(tags)))
+            return [runs[x] for x in run], [tags[x] for x in tag]
 
-        series = _not_repeated(*map(np.concatenate, zip(*lost, strict=True)), points, present)
-        for number, count in zip(
-            *(x.tolist() for x in np.unique(series, return_counts=True)), strict=True
-        ):
-            self.superseded[runs[number // len(tags)], tags[number % len(tags)]] = count
+        lost = self._leave_out(verdict)
+        self._blocks = [block for block in self._blocks if len(block.row)]
+        points, present = Points.concatenate([]), np.zeros(0, np.int64)
+        if self._blocks:
+            segments = [_segments(verdict, block) for block in self._blocks]
+            stretch, tag, counts = map(np.concatenate, zip(*segments, strict=True))
+            sizes = [len(own[0]) for own in segments]
+            present, columns = self._place(
+                verdict, run_rank[stretch] + tag_rank[tag], stretch, counts, sizes
+            )
+            points = Points(*names(present), *columns)
+        if lost:
+            series = np.concatenate(
+                [run_rank[_stretches(verdict, x)] + tag_rank[x.tag] for x in lost]
+            )
+            step, value = (np.concatenate([x[at] for x in lost]) for at in (4, 5))
+            series, counts = np.unique(
+                _changed(series, step, value, points, present), return_counts=True
+            )
+            self.superseded = dict(
+                zip(zip(*names(series), strict=True), counts.tolist(), strict=True)
+            )
         return points
 
-    def _place(self, places: Array, counts: Array, by_block: list[int]) -> list[Array]:
-        table = [np.empty(counts.sum(), dtype) for dtype in (np.int64, np.float64, np.float64)]
-        done = len(places)
-        for size in reversed(by_block):
-            # Popped, so that each window's memory is freed as the table fills.
-            block, rows = (
-                self._blocks.pop(),
-                spans(places[done - size : done], counts[done - size : done]),
-            )
-            done -= size
-            for target, column in zip(
-                table, (block.step, block.value, block.wall_time), strict=True
+    def _leave_out(self, verdict: Verdict) -> list[_Block]:
+        """Take from the blocks what doesn't stand. Return the superseded points."""
+        lost = []
+        for number, block in enumerate(self._blocks):
+            if (
+                verdict.fate is not None
+                and (fate := verdict.fate[block.first :][: block.size]).any()
             ):
+                lost.append(block.take(fate[block.row] == SUPERSEDED))
+                self._blocks[number] = block.take(fate[block.row] == LIVE)
+        return [block for block in lost if len(block.row)]
+
+    def _place(
+        self, verdict: Verdict, series: Array, stretch: Array, counts: Array, sizes: list[int]
+    ) -> tuple[Array, list[Array]]:
+        """Sort the segments, of which each block has `sizes[i]`. Return the series and columns."""
+        file = (verdict.file_starts.searchsorted(verdict.starts, "right") - 1)[stretch]
+        begun = np.nan_to_num(verdict.catalog.times[0])[file]
+        # A job may have gone on in a directory whose name sorts first.
+        order = (
+            np.lexsort((begun, series))
+            if verdict.has_joins
+            else narrow(series).argsort(kind="stable")
+        )
+        ends, places = counts[order].cumsum(), np.empty(len(order), np.int64)
+        places[order] = ends - counts[order]
+
+        table = [np.empty(ends[-1], dtype) for dtype in (np.int64, np.float64, np.float64)]
+        done = len(places)
+        for size in reversed(sizes):
+            # Popped, so that each window's memory is freed as the table fills.
+            block, own, done = self._blocks.pop(), slice(done - size, done), done - size
+            rows = spans(places[own], counts[own])
+            for target, column in zip(table, block[4:], strict=True):
                 target[rows] = column
-        return table
+
+        series, starts = series[order], firsts(series[order])
+        lengths = np.add.reduceat(counts[order], starts)
+        # Within a file, order tells which point was logged last. Between files, time does.
+        last = _lasts(series, file[order])
+        times = np.fmax(table[2][ends[last] - 1], begun[order[last]])
+        last = last[np.lexsort((times, series[last]))][_lasts(series[last])]
+        return series[starts], [lengths, ends[last] - 1 - (lengths.cumsum() - lengths), *table]
 
     def _number_of(self, label: Label) -> int:
         if not label.is_scalar or (self._choice and not self._choice.may_match(str(label.tag))):
@@ -158,42 +164,44 @@ class Scalars:
 
 def _stretches(verdict: Verdict, block: _Block) -> Array:
     """Return each point's place in the verdict's `runs`."""
-    low, high = (
-        verdict.starts.searchsorted([block.first, block.first + block.size - 1], "right") - 1
-    )
+    stop = block.first + block.size
+    low, high = verdict.starts.searchsorted([block.first, stop - 1], "right") - 1
     if low == high:
         return np.broadcast_to(low, len(block.row))
-    sizes = np.diff(
-        verdict.starts[low + 1 : high + 1], prepend=block.first, append=block.first + block.size
-    )
-    return np.arange(low, high + 1).repeat(sizes)[block.row]
+    bounds = np.concatenate([[block.first], verdict.starts[low + 1 : high + 1], [stop]])
+    by_entry: Array = np.arange(low, high + 1).repeat(np.diff(bounds))
+    return by_entry[block.row]
 
 
-def _lasts(series: Array, file: Array, ends: Array, wall_time: Array, begun: Array) -> Array:
-    """Return the row that each series logged last: by order in a file, and between files by time."""
-    is_last = np.append(firsts(series, file)[1:], len(series)) - 1
-    series, ends = series[is_last], ends[is_last]
-    order = np.lexsort((np.fmax(wall_time[ends], begun[file[is_last]]), series))
-    return ends[order][np.append(firsts(series)[1:], len(series)) - 1]
+def _segments(verdict: Verdict, block: _Block) -> tuple[Array, Array, Array]:
+    """Return the stretch, the tag and the count, for each row of points that share the two."""
+    stretch = _stretches(verdict, block)
+    starts = firsts(block.tag, stretch) if stretch.strides[0] else firsts(block.tag)
+    return stretch[starts], block.tag[starts], np.append(starts[1:], len(stretch)) - starts
 
 
-def _not_repeated(
-    series: Array, step: Array, value: Array, points: Points, present: Array
-) -> Array:
+def _lasts(*keys: Array) -> Array:
+    return np.append(firsts(*keys)[1:], len(keys[0])) - 1
+
+
+def _changed(series: Array, step: Array, value: Array, points: Points, present: Array) -> Array:
     """Return the series of each lost point that has no equal among those that stand."""
-    if not len(series):
-        return series
     rows = np.flatnonzero((points.step >= step.min()) & (points.step <= step.max()))
     rows = rows[np.isin(points.step[rows], step)] if len(rows) > 2 * len(step) else rows
     own = present[points.starts.searchsorted(rows, "right") - 1]
-    standing = np.sort(_fingerprints(own, points.step[rows], points.value[rows]))
-    lost = _fingerprints(series, step, value)
-    ordered = np.sort(lost)
-    repeated = ordered[np.append(standing, 0 * lost[:1])[standing.searchsorted(ordered)] == ordered]
-    return series[~pd.Index(lost).isin(repeated)] if len(repeated) else series
+    lost, standing = (
+        _hashes(series, step, value),
+        _hashes(own, points.step[rows], points.value[rows]),
+    )
+    # Sorting is several times as fast as looking each up, and usually finds none.
+    both = np.sort(np.append(lost, standing))
+    is_any = (both[1:] == both[:-1]).any()
+    return series[~pd.Index(lost).isin(standing)] if is_any else series
 
 
-def _fingerprints(series: Array, step: Array, value: Array) -> Array:
-    mixed = (series.view(np.uint64) + _MIXER) * _MIXER + step.view(np.uint64)
+def _hashes(series: Array, step: Array, value: Array) -> Array:
+    mixed: Array = (series.view(np.uint64) + _MIXER) * _MIXER + step.view(np.uint64)
     mixed ^= mixed >> np.uint64(29)
-    return mixed * _MIXER + value.view(np.uint64)
+    mixed *= _MIXER
+    mixed += value.view(np.uint64)
+    return mixed

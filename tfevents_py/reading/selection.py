@@ -72,7 +72,7 @@ class Metrics(Names):
     def __init__(self, given: Patterns, arg: str, runs: Iterable[str]) -> None:
         super().__init__(given, arg)
         folders = set("/".join(runs).split("/")) | {"hparams"} if self._globs else ()
-        self._tags, self._ends = set(), []
+        self._tags, self._ends = set[str](), list[str]()
         for pattern in self.patterns or ():
             parts = pattern.split("/")
             self._tags.update("/".join(parts[at:]) for at in range(len(parts)))
@@ -107,8 +107,8 @@ class Metrics(Names):
             {k: str(x.tag) for k, x in others.items()}
         )
         advice = "".join(
-            f"{name!r} holds {others[name].kind.name}, not {what}. `tfevents export` writes scalars "
-            "as a table, and with --media the others as files."
+            f"{name!r} holds {others[name].kind.name}, not {what}. `tfevents export` writes "
+            "scalars as a table, and with --media the others as files."
             for name in sorted(missed[0])[:1]
         )
         self.complain(idle, {*tags, *tags.values()}, is_error=not chosen, advice=advice)

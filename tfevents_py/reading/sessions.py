@@ -76,8 +76,8 @@ class Sessions:
 
     def of(self, runs: Collection[str]) -> "Sessions":
         """Return the records of some runs."""
-        columns = self.hparams, self.starts, self.experiments
-        return Sessions(*({run: x[run] for run in runs if run in x} for x in columns))  # type: ignore[misc]
+        columns: Any = self.hparams, self.starts, self.experiments
+        return Sessions(*({run: x[run] for run in runs if run in x} for x in columns))
 
     def start(self, run: str) -> SessionStartInfo:
         """Return a run's start records as one."""

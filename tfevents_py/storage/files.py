@@ -199,6 +199,11 @@ def _walk(
     queue: deque[tuple[str, str, str | None]] = deque([(".", root, None)])
     links: deque[tuple[str, os.DirEntry[str], bool]] = deque()
     seen: set[str] = set()
+
+    def is_wanted(entry: os.DirEntry[str]) -> bool:
+        is_passed = entry.name.startswith(STAGE_PREFIX) or (skip and skip(entry.path))
+        return entry.is_dir() and not is_passed
+
     while queue or links:
         if not queue:
             run, entry, is_linked = links.popleft()
@@ -207,9 +212,8 @@ def _walk(
                 report(f"Skipped the link {entry.path!r}, which leads nowhere.")
             elif entry.is_file():
                 yield run, entry, is_linked
-            elif entry.is_dir() and not (target.startswith(home) or home.startswith(target)):
-                if not (skip and skip(entry.path)):
-                    queue.append((_below(run, entry.name), entry.path, target))
+            elif is_wanted(entry) and not (target.startswith(home) or home.startswith(target)):
+                queue.append((_below(run, entry.name), entry.path, target))
             continue
         run, path, real = queue.popleft()
         if real in seen:
@@ -229,11 +233,9 @@ def _walk(
                 yield run, entry, bool(real)
             elif entry.is_symlink():
                 links.append((run, entry, bool(real)))
-            elif entry.is_dir() and not entry.name.startswith(STAGE_PREFIX):
-                if not (skip and skip(entry.path)):
-                    queue.append(
-                        (_below(run, entry.name), entry.path, real and real + entry.name + os.sep)
-                    )
+            elif is_wanted(entry):
+                inner = real and real + entry.name + os.sep
+                queue.append((_below(run, entry.name), entry.path, inner))
 
 
 def _below(run: str, name: str) -> str:

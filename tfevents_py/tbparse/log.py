@@ -47,7 +47,7 @@ class Log:
     """What some files hold. `paths` lists them as a walk in order of names would meet them."""
 
     def __init__(self, files: list[EventFile], keep: Test, *, floats: bool = False) -> None:
-        """Keep the bytes of some labels: without `floats`, not where a float `value` says it all."""
+        """Keep the bytes of some labels: without `floats`, not where a `value` says it all."""
         is_kept, is_number = PerLabel(keep), PerLabel(lambda label: label.form == "number")
 
         def kept(entries: Entries) -> Array:

@@ -33,9 +33,9 @@ def superseded(rows: Rows, logs: Logs) -> Array:
 
     if marked.any() and (fate := logs.verdict.fate) is not None:
         # Only the series that a run logs again after a marker lose points.
-        run = pd.factorize(np.array([file.run for file in files], object))[0][rows.file]
-        series = run * len(rows.labels) + rows.label
-        is_after = pd.Series(is_marker).groupby(run).cummax().to_numpy()
+        run: Array = pd.factorize(np.array([file.run for file in files], object))[0][rows.file]
+        series: Array = run * len(rows.labels) + rows.label
+        is_after: Array = pd.Series(is_marker).groupby(run).cummax().to_numpy(bool)
         stale |= (fate == SUPERSEDED) & np.isin(series, series[is_after])
     return stale
 

@@ -106,7 +106,7 @@ class Logdir:
         if self._upload:
             self._upload()  # A killed process may have left its last points in the spool.
         try:
-            return Logs(self._location).last_step() + 1
+            return Logs(self._location).verdict.last_step() + 1
         except LogdirNotFoundError:
             return 0
 

@@ -113,8 +113,8 @@ class Writer:
         if is_due and (self.store_has_logs() or any(has_older_files(x, self._made) for x in files)):
             warn(
                 ResumeWarning(
-                    "This logdir holds an earlier log, and this process counts its steps from 0, so "
-                    "readers will take it for a fresh start. To go on after the last step, first "
+                    "This logdir holds an earlier log, and this process counts its steps from 0, "
+                    "which readers take for a fresh start. To go on after the last step, first "
                     "call `resume()` on the `Logdir`. If you mean to start again, call `resume(0)`."
                 )
             )

@@ -2,5 +2,6 @@
 
 `directories` says which runs belong together. `attempts` cuts their files into jobs, and `history`
 sorts those into trials. `restarts` then finds what each job superseded, working on `curves`, and
-`placeholders` what is no result. `verdict` puts it all together.
+`placeholders` what is no result. `judgement` takes a directory through those steps, and `verdict`
+is the answer that the rest of the engine asks for.
 """

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tfevents_py.arrays import NEVER, Array, firsts, narrow, sorting_order, spans
-from tfevents_py.reading.meaning.attempts import DECLARED, Job
+from tfevents_py.reading.meaning.attempts import DECLARED, Attempt, Job
 from tfevents_py.reading.meaning.timeline import Timeline
 
 
@@ -89,7 +89,7 @@ class Curves:
     def _stretches(self) -> Array:
         """Return the place, job, part, start and stop of each stretch that holds points."""
         places: dict[tuple[int, str | None], int] = {}
-        parts: dict[tuple[object, int], int] = {}
+        parts: dict[tuple[Attempt, int], int] = {}
         rows = []
         trials = self.trial_of_job.tolist()
         for number, job in enumerate(self.jobs):

@@ -38,9 +38,9 @@ class Directories:
     """
 
     def __init__(
-        self, runs: Iterable[str], hparams: Mapping[str, Values], grouped: Mapping[str, str]
+        self, runs: Iterable[str], hparams: Mapping[str, Values], grouped: dict[str, str]
     ) -> None:
-        owners = dict(hparams)
+        owners, self.grouped = dict(hparams), grouped
         self.adopted = _adopt_children(owners)
         self.places = {run: self.adopted.get(run) or _place(run, owners, grouped) for run in runs}
         self.runs: dict[str, list[str]] = {}

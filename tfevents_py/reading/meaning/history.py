@@ -27,10 +27,14 @@ class History:
     ended: float = -np.inf
     doubt: str = ""
 
+    @property
+    def stretches(self) -> list[Stretch]:
+        return [stretch for job in self.jobs for stretch in job.stretches]
+
     def add(self, jobs: Iterable[Job], *, goes_on: bool) -> None:
         for job in jobs:
             self.jobs.append(job)
-            # Which checkpoint was loaded says nothing of the trial, and would part it from its seeds.
+            # Which checkpoint was loaded is no setting, and would part a trial from its seeds.
             self.hparams |= {
                 name: x
                 for name, x in job.hparams.items()
@@ -68,9 +72,7 @@ def into_trials(
             trials.append(History(directory))
             if discards:
                 trials.remove(trial)
-                trials[-1].discarded = trial.discarded + [
-                    x for y in trial.jobs for x in y.stretches
-                ]
+                trials[-1].discarded = trial.discarded + trial.stretches
             trial = trials[-1]
         trial.add([job], goes_on=relation == "goes on")
     return trials
@@ -154,7 +156,7 @@ def join_continued(
         elif fits:
             names = " or ".join(sorted(repr(chain.directory) for chain in fits)[:5])
             trial.doubt = (
-                f"{trial.directory!r} goes on from a checkpoint, perhaps of {names}, which have the "
-                "same hparams. It counts as a trial of its own. Log the seed, to tell them apart."
+                f"{trial.directory!r} goes on from a checkpoint, perhaps of {names}, which have "
+                "equal hparams. It counts as a trial of its own. Log the seed to tell them apart."
             )
     return joined

@@ -53,7 +53,7 @@ def judge_declared(
 ) -> tuple[list[Stretch], list[Stretch]]:
     """Return a trial's placeholders, and its final results for tags that also have a curve."""
     latest: dict[tuple[str, int], Stretch] = {}
-    placeholders, finals = [], []
+    placeholders, finals = list[Stretch](), list[Stretch]()
     for stretch in sorted((x for x in stretches if x.note), key=lambda stretch: stretch.time):
         if stretch.note and stretch.note.kind == DECLARED:
             key = stretch.group, int(timeline.series[stretch.start])

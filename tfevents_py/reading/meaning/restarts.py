@@ -46,7 +46,9 @@ class _Rule:
         self._marker = np.array([x.marker.step if x.marker else NEVER for x in leads], np.int64)
         self._begun = np.array([lead.writer_begun for lead in leads])
         self._ended = np.array([attempt.ended for attempt in curves.attempts])
-        writers = pd.factorize(np.array([x.writer for x in (*leads, *curves.attempts)], object))[0]
+        writers = pd.Series(
+            [x.writer for x in (*leads, *curves.attempts)], dtype=object
+        ).factorize()[0]
         self._job_writer, self._part_writer = writers[: len(leads)], writers[len(leads) :]
 
     def apply(self, old: Array, later: Array) -> None:
@@ -166,4 +168,5 @@ def _highest_before(values: Array, groups: Array) -> Array:
     # Raising each group above the last lets one running maximum serve them all.
     floor = groups * len(distinct)
     highest = np.maximum.accumulate(np.append(0, floor + rank[1:]))[:-1]
-    return distinct[np.maximum(highest - floor, 0)]
+    before: Array = distinct[np.maximum(highest - floor, 0)]
+    return before

@@ -35,6 +35,17 @@ class Timeline:
         codes = np.array([x.is_scalar + x.is_point for x in self.labels], np.uint8)
         return bytes(codes[self.label].data)
 
+    @cached_property
+    def starts_at_once(self) -> bool:
+        """Whether each series that goes past step 1 also has it, so that none begins midway."""
+        step, sizes, width = self.step, self.catalog.sizes, len(self.labels)
+        if step.min(initial=0) < 0 or len(sizes) * width > 8 * len(step):
+            return False
+        keys = (np.arange(len(sizes)) * width).repeat(sizes) + self.label
+        has_step_one = np.zeros(len(sizes) * width, bool)
+        has_step_one[keys[step == 1]] = True
+        return bool((has_step_one[keys] | (step <= 1)).all())
+
     def has_scalars(self, start: int, stop: int) -> bool:
         return self._contents.find(2, start, stop) >= 0
 
@@ -44,12 +55,13 @@ class Timeline:
     def learn_origins(self, files: Iterable[int]) -> None:
         """Look up who wrote some files, all at once."""
         catalog = self.catalog
-        unknown = [catalog.files[x] for x in files if catalog.files[x] not in catalog.origins]
-        catalog.origins |= read_origins(unknown)
+        unknown = [x for x in files if x not in catalog.origins and catalog.sizes[x]]
+        found = read_origins([catalog.files[number] for number in unknown])
+        catalog.origins |= {number: found[catalog.files[number]] for number in unknown}
 
     def origin(self, number: int) -> Origin:
         file, (begun, second, _) = self.catalog.files[number], self.times[number]
-        origin = self.catalog.origins.get(file) or Origin(begun, file.path)
+        origin = self.catalog.origins.get(number) or Origin(begun, file.path)
         if file.name.endswith(".v2") and begun.is_integer() and second > begun:
             # TensorFlow 2 and R round this time down, so that a rerun would seem to overlap.
             return origin._replace(begun=min(second, begun + 1))

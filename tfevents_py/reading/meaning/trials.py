@@ -51,7 +51,7 @@ class Trials:
         return decoded(self.ends[trial].content) if trial in self.ends else None
 
     def update(self, other: Self, without: Collection[str] = ()) -> Collection[str]:
-        """Take in other trials, but none with a run in the directories `without`. Return the runs."""
+        """Take in other trials, but none that lie in the directories `without`. Return the runs."""
         touched = (x for x in other.places if any(y in without for y in other.directories(x)))
         left_out = {other.places[run].trial for run in touched} if without else ()
         places = {run: place for run, place in other.places.items() if place.trial not in left_out}
