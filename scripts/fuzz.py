@@ -34,10 +34,10 @@ from support import plain
 
 import tfevents_py as tfe
 from tfevents_py import check_logdir, rewrite_logdir
-from tfevents_py.format.bulk import scan
-from tfevents_py.format.bulk.salvage import Cursor
-from tfevents_py.format.messages import summary_frame
-from tfevents_py.format.templates import frame_values
+from tfevents_py.core.format.bulk import scan
+from tfevents_py.core.format.bulk.salvage import Cursor
+from tfevents_py.core.format.messages import summary_frame
+from tfevents_py.core.format.templates import frame_values
 
 MEMORY = 1 << 30  # bytes of address space, beyond what the imports take
 SECONDS_A_CASE = 20

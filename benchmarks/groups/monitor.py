@@ -8,8 +8,8 @@ from benchmarks import logs
 from benchmarks.timing import best, limit
 from tfevents_py import read_trials
 from tfevents_py.board.mirror import Mirror
+from tfevents_py.core.storage import EventFile
 from tfevents_py.monitor import RunsMonitor, runs_in
-from tfevents_py.storage import EventFile
 
 
 def run(scratch):

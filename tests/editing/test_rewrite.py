@@ -18,7 +18,7 @@ from support.server import eventually, tensorboard
 import tfevents_py as tfe
 from tfevents_py import check_logdir, rewrite_logdir
 from tfevents_py.cli import main
-from tfevents_py.format.bulk import scan
+from tfevents_py.core.format.bulk import scan
 
 UNKNOWN = b"\x09" + bytes(8) + b"\xfa\x03\x03new"  # an event with a field 63
 

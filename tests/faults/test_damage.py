@@ -9,8 +9,8 @@ import pytest
 from support import plain
 
 import tfevents_py as tfe
-from tfevents_py.format.bulk import scan
-from tfevents_py.format.bulk.salvage import Cursor
+from tfevents_py.core.format.bulk import scan
+from tfevents_py.core.format.bulk.salvage import Cursor
 
 RECORDS = [plain.framed(plain.scalar("loss", step, step)) for step in range(10)]
 INNER = b"".join(plain.framed(plain.scalar("inner", step, 0)) for step in range(4))

@@ -11,7 +11,7 @@ import pytest
 from support import plain
 
 from tfevents_py import Logdir, read_scalars
-from tfevents_py.writing import run_file
+from tfevents_py.core.writing import run_file
 
 
 def steps(directory, tag):

@@ -25,8 +25,8 @@ from tfevents_py import Logdir, hparams_hparam, hparams_metric, read_hparams
 from tfevents_py.board import Board
 from tfevents_py.board.mirror import Mirror
 from tfevents_py.cli import main
+from tfevents_py.core.storage import EventFile
 from tfevents_py.errors import DamageWarning, TfeventsWarning, WriteError
-from tfevents_py.storage import EventFile
 
 POINTS = [plain.scalar("loss", step, step) for step in range(4)]
 

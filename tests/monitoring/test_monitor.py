@@ -22,9 +22,9 @@ from tensorboard.plugins.hparams import api_pb2
 from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
 from tfevents_py import Logdir
+from tfevents_py.core.storage import EventFile
 from tfevents_py.errors import InputError, LogdirNotFoundError
 from tfevents_py.monitor import Run, RunsMonitor, runs_in
-from tfevents_py.storage import EventFile
 
 HPARAMS, TIME = "events.out.tfevents.0000000000.hparams", "events.out.tfevents.9999999999.time"
 LOG = "events.out.tfevents.1"

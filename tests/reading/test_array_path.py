@@ -114,8 +114,8 @@ def test_the_array_path_agrees_with_protobuf(tmp_path_factory, files, window):
     for run, records in runs.items():
         plain.write(root / run, records)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("tfevents_py.format.bulk.scan.WINDOW", window)
-        patch.setattr("tfevents_py.format.bulk.shapes._WORTH_LEARNING", 1)
+        patch.setattr("tfevents_py.core.format.bulk.scan.WINDOW", window)
+        patch.setattr("tfevents_py.core.format.bulk.shapes._WORTH_LEARNING", 1)
         table, events = read_scalars(root, resume="all"), collect_events(root, type="scalar")
         assert len(collect_events(root)) == sum(map(len, files))
         tags = collect_events(root, type="summary")["tag"].tolist()

@@ -24,7 +24,7 @@ from tfevents_py import (
     read_experiment,
     value,
 )
-from tfevents_py.storage import EventFile
+from tfevents_py.core.storage import EventFile
 
 
 def news(connection, **options):

@@ -14,7 +14,7 @@ from support.plain import curve, hparams, job, scalar, start, text, three_record
 
 import tfevents_py as tfe
 from tfevents_py import Logdir, ResumeWarning, aggregate, read_scalars, read_trials
-from tfevents_py.storage import EventFile
+from tfevents_py.core.storage import EventFile
 
 quietly = pytest.mark.filterwarnings("ignore::tfevents_py.errors.TfeventsWarning")
 
@@ -258,7 +258,7 @@ def test_parts_give_what_one_pass_gives(monkeypatch):
     seed("c", 2, range(6, 12))
     job("logs/b/ood", 1, curve("loss", range(3), 1))
     expected = [read("logs") for read in (read_scalars, read_trials, aggregate)]
-    monkeypatch.setattr("tfevents_py.reading.logs.MAX_PART", 0)
+    monkeypatch.setattr("tfevents_py.core.reading.logs.MAX_PART", 0)
     with ThreadPoolExecutor(2) as pool:
         for read, table in zip((read_scalars, read_trials, aggregate), expected, strict=True):
             pd.testing.assert_frame_equal(read("logs", executor=pool), table)

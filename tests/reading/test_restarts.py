@@ -9,7 +9,7 @@ from support import oracle, plain
 from support.oracle import Attempt
 
 from tfevents_py import read_scalars, read_trials, rewrite_logdir
-from tfevents_py.format.bulk import scan
+from tfevents_py.core.format.bulk import scan
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfevents_py.errors.ResumeWarning")
 R = range

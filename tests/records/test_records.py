@@ -25,8 +25,8 @@ from tfevents_py import (
     hparams_hparam,
     value,
 )
+from tfevents_py.core.kinds.hparams import hparams_summary
 from tfevents_py.records import Audio, Histogram, Image, SessionLog, Tensor
-from tfevents_py.summaries.hparams import hparams_summary
 
 texts, floats = st.text(max_size=8), st.floats()
 steps, blobs = st.integers(-(2**63), 2**63 - 1), st.binary(max_size=12)

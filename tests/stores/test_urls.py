@@ -135,7 +135,7 @@ def test_an_upload_that_fails_after_storing_is_not_doubled(url, monkeypatch):
     logdir = Logdir(url)
     logdir.log_event(a=1)
     with monkeypatch.context() as patch:
-        patch.setattr("tfevents_py.writing.spool._RETRY_WAITS", (0,))
+        patch.setattr("tfevents_py.core.writing.spool._RETRY_WAITS", (0,))
         patch.setattr(MemoryFileSystem, "pipe_file", put_then_fail)
         with pytest.raises(StoreError, match="Nothing is lost"):
             logdir.sync()

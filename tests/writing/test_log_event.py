@@ -28,7 +28,7 @@ from tfevents_py import (
     summary_scalar,
     value,
 )
-from tfevents_py.format.framing import frame
+from tfevents_py.core.format.framing import frame
 
 steps = st.integers(-(2**63), 2**63 - 1) | st.integers(0, 2**22)
 numbers = st.floats() | st.floats(width=32)
@@ -195,7 +195,7 @@ def test_bad_input_is_named_and_writes_nothing(tmp, call, message):
 
 
 def test_a_record_over_the_limit_is_refused(tmp, monkeypatch):
-    monkeypatch.setattr("tfevents_py.format.framing.MAX_PAYLOAD", 1000)
+    monkeypatch.setattr("tfevents_py.core.format.framing.MAX_PAYLOAD", 1000)
     with pytest.raises(InputError, match=r"`essay`.*at most 1,000"):
         log_event(ok=1.0, essay="x" * 1001)
     assert list(tmp.iterdir()) == []

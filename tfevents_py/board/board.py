@@ -13,10 +13,10 @@ from typing import NoReturn, Self
 
 from tfevents_py.board.mirror import Mirror
 from tfevents_py.board.server import Server
+from tfevents_py.core.reading import Where
+from tfevents_py.core.storage import Location
+from tfevents_py.core.storage.files import STAGE_PREFIX
 from tfevents_py.errors import InputError, TfeventsWarning, WriteError, warn
-from tfevents_py.reading import Where
-from tfevents_py.storage import Location
-from tfevents_py.storage.files import STAGE_PREFIX
 
 
 class Board:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tfevents_py.format import hparams_codec
-from tfevents_py.reading import Values
+from tfevents_py.core.format import hparams_codec
+from tfevents_py.core.reading import Values
 from tfevents_py.records.config import HParam
 
 

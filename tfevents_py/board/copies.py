@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import xxhash
 
-from tfevents_py.arrays import firsts
-from tfevents_py.format import EventMessage, frame, to_float32
+from tfevents_py.core.arrays import firsts
+from tfevents_py.core.format import EventMessage, frame, to_float32
+from tfevents_py.core.kinds.hparams import PLUGIN
+from tfevents_py.core.reading import LIVE, Entries, LiveLogs, PerLabel, Progress, Window
 from tfevents_py.monitor.folder import Folder
-from tfevents_py.reading import LIVE, Entries, LiveLogs, PerLabel, Progress, Window
-from tfevents_py.summaries.hparams import PLUGIN
 
 _PLUGIN = PLUGIN.encode()
 _FLOAT32 = 1

@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 from tfevents_py.board.cells import sortable
 from tfevents_py.board.copies import Copies
+from tfevents_py.core.reading import LiveLogs, Values, Where, predicate
+from tfevents_py.core.storage import Location, find_files
+from tfevents_py.core.storage.files import FILE_PREFIX, absolute, is_url
+from tfevents_py.core.storage.names import UniqueNames, safe_name
+from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import LogdirNotFoundError, SelectionError
 from tfevents_py.monitor.folder import Content, Folder
 from tfevents_py.monitor.records import HPARAMS_FILE, VERSION, plugin_frame
-from tfevents_py.reading import LiveLogs, Values, Where, predicate
 from tfevents_py.records import SessionEndInfo, SessionStartInfo
 from tfevents_py.records.config import HParams
-from tfevents_py.storage import Location, find_files
-from tfevents_py.storage.files import FILE_PREFIX, absolute, is_url
-from tfevents_py.storage.names import UniqueNames, safe_name
-from tfevents_py.storage.urls import redact
 
 
 class _Source(NamedTuple):

@@ -58,12 +58,12 @@ def command(
     Example:
       tfevents aggregate logs --tag valid/loss --ops mean,ci95 -o seeds.png
     """
-    from tfevents_py.analysis.groups import without_constants
-    from tfevents_py.analysis.seeds import aggregate
     from tfevents_py.cli.tables import print_table
-    from tfevents_py.export.events import write_events
-    from tfevents_py.export.tables import table_writer, write_table
-    from tfevents_py.plot import canvas, curves
+    from tfevents_py.tools.analysis.groups import without_constants
+    from tfevents_py.tools.analysis.seeds import aggregate
+    from tfevents_py.tools.export.events import write_events
+    from tfevents_py.tools.export.tables import table_writer, write_table
+    from tfevents_py.tools.plot import canvas, curves
 
     def statistics() -> Any:
         return aggregate(logdir, ops=ops or ("mean", "std"), **query)

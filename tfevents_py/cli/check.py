@@ -23,7 +23,7 @@ def command(logdir: str, runs: tuple[str, ...] | None) -> None:
     Example:
       tfevents check logs
     """
-    from tfevents_py.editing.check import check_logdir
+    from tfevents_py.tools.editing.check import check_logdir
 
     show_progress()
     if not (damage := check_logdir(logdir, runs=runs)):

@@ -42,10 +42,10 @@ def command(
       tfevents export logs --wide --hparams -o results.xlsx
       tfevents export logs --media samples
     """
-    from tfevents_py.analysis.curves import to_wide, with_hparams
     from tfevents_py.cli.tables import print_table
-    from tfevents_py.export.tables import table_writer, write_table
-    from tfevents_py.reading import Logs
+    from tfevents_py.core.reading import Logs
+    from tfevents_py.tools.analysis.curves import to_wide, with_hparams
+    from tfevents_py.tools.export.tables import table_writer, write_table
 
     show_progress()
     to_file = output if output != "-" else None
@@ -53,7 +53,7 @@ def command(
         table_writer(to_file, overwrite=overwrite)
     logs = Logs(logdir, **query)
     if media is not None:
-        from tfevents_py.export.media import save_media
+        from tfevents_py.tools.export.media import save_media
 
         count = save_media(logs, media, tags, steps, overwrite=overwrite)
         tell(f"Wrote {count:,} files to {media}")

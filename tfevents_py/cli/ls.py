@@ -24,7 +24,7 @@ def command(logdir: str, form: str, **query: Any) -> None:
       tfevents ls logs
     """
     from tfevents_py.cli.tables import print_table
-    from tfevents_py.readers.list_tags import list_tags
+    from tfevents_py.tools.readers.list_tags import list_tags
 
     show_progress()
     frame = list_tags(logdir, **query)

@@ -29,10 +29,10 @@ def command(
     Example:
       tfevents plot logs --tag valid/loss --color lr --smooth 0.8 --log -o loss.pdf
     """
-    from tfevents_py.analysis.curves import read_metrics
-    from tfevents_py.plot.canvas import check_figure_path, save_figure
-    from tfevents_py.plot.curves import plot_scalars
-    from tfevents_py.reading import Logs
+    from tfevents_py.core.reading import Logs
+    from tfevents_py.tools.analysis.curves import read_metrics
+    from tfevents_py.tools.plot.canvas import check_figure_path, save_figure
+    from tfevents_py.tools.plot.curves import plot_scalars
 
     show_progress()
     check_figure_path(output, overwrite=overwrite)

@@ -10,8 +10,14 @@ from typing import Any
 
 import pandas as pd
 
-from tfevents_py.export.cells import Missing, column_cells, printable, spelt, without_common_ends
-from tfevents_py.export.tables import TEXT_FORMATS
+from tfevents_py.tools.export.cells import (
+    Missing,
+    column_cells,
+    printable,
+    spelt,
+    without_common_ends,
+)
+from tfevents_py.tools.export.tables import TEXT_FORMATS
 
 _GAP = 2
 

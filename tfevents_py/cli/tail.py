@@ -33,8 +33,8 @@ def command(logdir: str, form: str, **query: Any) -> None:
       tfevents tail logs --tag loss
     """
     from tfevents_py.cli.tables import brief, print_blocks
-    from tfevents_py.export.tables import csv_blocks, jsonl_blocks
-    from tfevents_py.readers.follow import follow_scalars
+    from tfevents_py.tools.export.tables import csv_blocks, jsonl_blocks
+    from tfevents_py.tools.readers.follow import follow_scalars
 
     for number, frame in enumerate(follow_scalars(logdir, **query)):
         if form == "table":

@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from tfevents_py.errors import TfeventsError, TfeventsWarning
-from tfevents_py.export.cells import printable as printable
+from tfevents_py.tools.export.cells import printable as printable
 
 
 def tell(message: object) -> None:
@@ -56,7 +56,7 @@ def _as_options(message: object) -> str:
 def show_progress() -> None:
     """From now on, long reads show a bar, if standard error is a terminal."""
     if sys.stderr.isatty():
-        from tfevents_py.reading import PROGRESS
+        from tfevents_py.core.reading import PROGRESS
 
         PROGRESS.set(_bar)
 

@@ -42,9 +42,9 @@ def command(
     Example:
       tfevents trials logs --metric valid/loss --sort valid/loss --where opt=adam
     """
-    from tfevents_py.analysis.trials import ranked, trial_table
     from tfevents_py.cli.tables import print_table
-    from tfevents_py.reading import Logs
+    from tfevents_py.core.reading import Logs
+    from tfevents_py.tools.analysis.trials import ranked, trial_table
 
     if descending and sort is None:
         raise click.UsageError("--descending needs --sort COLUMN.")

@@ -16,7 +16,7 @@ def command(url: str) -> None:
     Example:
       tfevents upload s3://bucket/sweep/run1
     """
-    from tfevents_py.writing.uploads import upload_spool
+    from tfevents_py.core.writing.uploads import upload_spool
 
     sent = upload_spool(url)
     tell(f"Sent {sent:,} bytes." if sent else "This machine has nothing waiting for that URL.")

@@ -7,8 +7,8 @@ from collections.abc import Container, Iterable
 from contextlib import suppress
 from typing import TypeAlias
 
+from tfevents_py.core.storage.files import BINARY
 from tfevents_py.errors import WriteError
-from tfevents_py.storage.files import BINARY
 
 # The target of a link, or the records of a file.
 Content: TypeAlias = "str | tuple[bytes, ...]"

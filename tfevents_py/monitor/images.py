@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping
 import PIL.Image
 import xxhash
 
+from tfevents_py.core.format import summary_frame
+from tfevents_py.core.kinds.image import MAX_PIXELS, summary_image
+from tfevents_py.core.storage.files import FILE_PREFIX, decodable
 from tfevents_py.errors import InputError
-from tfevents_py.format import summary_frame
 from tfevents_py.monitor.folder import Folder
 from tfevents_py.monitor.records import VERSION
-from tfevents_py.storage.files import FILE_PREFIX, decodable
-from tfevents_py.summaries.image import MAX_PIXELS, summary_image
 
 MAX_IMAGES = 100
 _FORMATS = ("GIF", "JPEG", "PNG", "TIFF")

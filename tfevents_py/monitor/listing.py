@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import attrs
 
+from tfevents_py.core.storage import EventFile, list_files
 from tfevents_py.errors import LogdirNotFoundError
-from tfevents_py.storage import EventFile, list_files
 
 _IMAGES = (".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff")
 _PRIVATE, _MANIFEST = ".guild/", ".guild/manifest"

@@ -8,14 +8,14 @@ from collections.abc import Callable
 
 import attrs
 
-from tfevents_py.format import summary_frame
+from tfevents_py.core.format import summary_frame
+from tfevents_py.core.reading import Values
 from tfevents_py.monitor.folder import Content, Folder
 from tfevents_py.monitor.images import Images
 from tfevents_py.monitor.listing import Listing
 from tfevents_py.monitor.records import HPARAMS_FILE, TIME_FILE, VERSION, plugin_frame
 from tfevents_py.monitor.runs import MICROSECONDS, RunLike
 from tfevents_py.monitor.scheme import TIME, Metric, repeats_a_tag
-from tfevents_py.reading import Values
 from tfevents_py.records import SessionEndInfo, SessionStartInfo, SummaryValue
 from tfevents_py.records.config import HParams
 

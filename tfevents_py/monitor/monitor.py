@@ -8,19 +8,19 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Self
 
+from tfevents_py.core.reading import LiveLogs
+from tfevents_py.core.storage import EventFile, Location, find_files
+from tfevents_py.core.storage.files import absolute
+from tfevents_py.core.storage.names import UniqueNames, safe_name
 from tfevents_py.errors import InputError, LogdirNotFoundError
 from tfevents_py.monitor.listing import list_run
 from tfevents_py.monitor.mirror import RunMirror, Scheme, Snapshot, clear_leftovers, log
 from tfevents_py.monitor.records import plugin_frame
 from tfevents_py.monitor.runs import Run, RunLike, default_name, local_directory, session_name
 from tfevents_py.monitor.scheme import hparams_of, metric_names, metrics_of, misfits
-from tfevents_py.readers.experiment import infer_experiment
-from tfevents_py.reading import LiveLogs
 from tfevents_py.records import Experiment
 from tfevents_py.records.base import number
-from tfevents_py.storage import EventFile, Location, find_files
-from tfevents_py.storage.files import absolute
-from tfevents_py.storage.names import UniqueNames, safe_name
+from tfevents_py.tools.readers.experiment import infer_experiment
 
 MIN_INTERVAL = 5
 _STOP_TIMEOUT = 5

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import get_args
 
-from tfevents_py.format import (
+from tfevents_py.core.format import (
     EventMessage,
     fill_summary,
     hparams_codec,
     message_frame,
     version_frame,
 )
-from tfevents_py.storage.files import FILE_PREFIX
-from tfevents_py.summaries.hparams import hparams_summary
+from tfevents_py.core.kinds.hparams import hparams_summary
+from tfevents_py.core.storage.files import FILE_PREFIX
 
 # TensorBoard reads a directory's files by name, and keeps the first hparams that it meets.
 HPARAMS_FILE = f"{FILE_PREFIX}.0000000000.hparams"

@@ -12,12 +12,12 @@ from typing import Any, Protocol
 
 import attrs
 
+from tfevents_py.core.reading import LiveLogs, Verdict, Where, predicate
+from tfevents_py.core.storage import Location, find_files
+from tfevents_py.core.storage.files import absolute, is_url, location_text
 from tfevents_py.errors import InputError
-from tfevents_py.reading import LiveLogs, Verdict, Where, predicate
 from tfevents_py.records.base import Record, field, number, record, text
 from tfevents_py.records.config import HParam, HParams, flatten
-from tfevents_py.storage import Location, find_files
-from tfevents_py.storage.files import absolute, is_url, location_text
 
 MICROSECONDS = 1_000_000
 _STATUS_OF_END = {"success": "completed", "failure": "error", "running": "running"}

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
-from tfevents_py.export.cells import printable
-from tfevents_py.format import hparams_codec
+from tfevents_py.core.format import hparams_codec
+from tfevents_py.core.reading import Values
 from tfevents_py.monitor.runs import RunLike
-from tfevents_py.reading import Values
 from tfevents_py.records import Experiment
 from tfevents_py.records.config import HParam
+from tfevents_py.tools.export.cells import printable
 from tfevents_py.vctrs import unwrap
 
 Metric: TypeAlias = tuple[str, str]  # group and tag

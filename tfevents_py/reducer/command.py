@@ -15,7 +15,7 @@ from typing import Any
 import click
 
 from tfevents_py import __version__
-from tfevents_py.storage import Location
+from tfevents_py.core.storage import Location
 
 
 class _Command(click.Command):

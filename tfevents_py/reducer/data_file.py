@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from pandas.io.common import get_handle
 
+from tfevents_py.core.storage.files import Location, is_url, location_text
+from tfevents_py.core.storage.staging import is_data_file, staged
 from tfevents_py.errors import InputError, MissingExtraError, WriteError, warn
-from tfevents_py.export.tables import csv_blocks, write_excel
 from tfevents_py.reducer.events import is_one_run
 from tfevents_py.reducer.reduce import Reduced
-from tfevents_py.storage.files import Location, is_url, location_text
-from tfevents_py.storage.staging import is_data_file, staged
+from tfevents_py.tools.export.tables import csv_blocks, write_excel
 
 OutPath = TypeVar("OutPath", bound=Location)
 

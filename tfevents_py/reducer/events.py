@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from tfevents_py.core.logdir.handle import Logdir
+from tfevents_py.core.storage.files import Location, location_text
+from tfevents_py.core.storage.staging import holds_only_logs, staged
+from tfevents_py.core.writing.writer import writer_for
 from tfevents_py.errors import InputError
 from tfevents_py.reducer.progress import progress
 from tfevents_py.reducer.reduce import Reduced
-from tfevents_py.storage.files import Location, location_text
-from tfevents_py.storage.staging import holds_only_logs, staged
-from tfevents_py.writing.logdir import Logdir
-from tfevents_py.writing.writer import writer_for
 
 _BAND = ("mean+std", "mean-std")
 

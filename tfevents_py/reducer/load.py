@@ -9,13 +9,13 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from tfevents_py.analysis.reduction import OPS, into_cells
+from tfevents_py.core.storage import Location
 from tfevents_py.errors import InputError, LogdirNotFoundError, warn
-from tfevents_py.export.cells import printable
 from tfevents_py.reducer.progress import progress
 from tfevents_py.reducer.reduce import skipping_nan
 from tfevents_py.reducer.runs import Curve, read_runs, run_name
-from tfevents_py.storage import Location
+from tfevents_py.tools.analysis.reduction import OPS, into_cells
+from tfevents_py.tools.export.cells import printable
 
 _HANDLINGS = ("keep-first", "keep-last", "mean", None)
 _MOST_TAGS_SHOWN, _MOST_NANS_SHOWN = 50, 10

@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from tfevents_py.analysis.reduction import OPS, Op, find_op, reduce_cells
-from tfevents_py.arrays import Array
+from tfevents_py.core.arrays import Array
 from tfevents_py.errors import InputError
+from tfevents_py.tools.analysis.reduction import OPS, Op, find_op, reduce_cells
 
 Reduced: TypeAlias = "Mapping[str, Mapping[str, pd.Series[Any]]]"
 

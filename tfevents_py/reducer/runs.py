@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import attrs
 
-from tfevents_py.arrays import Array
-from tfevents_py.reading import Scalars, Verdict, gather, report_damage
-from tfevents_py.storage import EventFile, Location, list_files
-from tfevents_py.storage.files import is_url, location_text
-from tfevents_py.storage.urls import redact
+from tfevents_py.core.arrays import Array
+from tfevents_py.core.reading import Scalars, Verdict, gather, report_damage
+from tfevents_py.core.storage import EventFile, Location, list_files
+from tfevents_py.core.storage.files import is_url, location_text
+from tfevents_py.core.storage.urls import redact
 
 
 class Curve(NamedTuple):

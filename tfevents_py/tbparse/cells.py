@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from tfevents_py.arrays import Array
+from tfevents_py.core.arrays import Array
 from tfevents_py.errors import DamageError, DamageWarning, warn
 from tfevents_py.tbparse.kinds import KINDS
 from tfevents_py.tbparse.log import Log, Series

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfevents_py.arrays import Array
-from tfevents_py.summaries.arrays import stack_alike
-from tfevents_py.summaries.audio import decode_clip
+from tfevents_py.core.arrays import Array
+from tfevents_py.core.kinds.arrays import stack_alike
+from tfevents_py.core.kinds.audio import decode_clip
 from tfevents_py.tbparse.errors import HistogramError
 from tfevents_py.tbparse.kinds import pixels
 

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfevents_py.arrays import Array
-from tfevents_py.format import EventMessage, Message, hparams_codec, read_tensor, tensor_array
-from tfevents_py.reading import Label
+from tfevents_py.core.arrays import Array
+from tfevents_py.core.format import EventMessage, Message, hparams_codec, read_tensor, tensor_array
+from tfevents_py.core.kinds.audio import decode_clip
+from tfevents_py.core.kinds.hparams import PLUGIN, TAGS
+from tfevents_py.core.kinds.image import decode_images
+from tfevents_py.core.kinds.text import read_text
+from tfevents_py.core.reading import Label
 from tfevents_py.records import SessionStartInfo
 from tfevents_py.records.config import HParam
-from tfevents_py.summaries.audio import decode_clip
-from tfevents_py.summaries.hparams import PLUGIN, TAGS
-from tfevents_py.summaries.image import decode_images
-from tfevents_py.summaries.text import read_text
 from tfevents_py.tbparse.log import Test
 
 

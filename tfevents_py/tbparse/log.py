@@ -9,11 +9,11 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from tfevents_py.arrays import Array, narrow
+from tfevents_py.core.arrays import Array, narrow
+from tfevents_py.core.reading import Entries, Label, Logs, PerLabel, Rows
+from tfevents_py.core.storage import EventFile
+from tfevents_py.core.storage.files import decodable
 from tfevents_py.errors import ResumeWarning, warn
-from tfevents_py.reading import Entries, Label, Logs, PerLabel, Rows
-from tfevents_py.storage import EventFile
-from tfevents_py.storage.files import decodable
 from tfevents_py.tbparse.restarts import superseded
 
 Test = Callable[[Label], bool]

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 
 import attrs
 
+from tfevents_py.core.reading import Label
 from tfevents_py.errors import InputError
-from tfevents_py.reading import Label
 from tfevents_py.tbparse.errors import UnknownNameError
 from tfevents_py.tbparse.kinds import KINDS
 

@@ -10,10 +10,10 @@ import attrs
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from tfevents_py.format import Message
-from tfevents_py.reading import Label
-from tfevents_py.storage import EventFile
-from tfevents_py.summaries.hparams import PLUGIN
+from tfevents_py.core.format import Message
+from tfevents_py.core.kinds.hparams import PLUGIN
+from tfevents_py.core.reading import Label
+from tfevents_py.core.storage import EventFile
 from tfevents_py.tbparse.kinds import KINDS, is_tensor
 from tfevents_py.tbparse.log import Log, Test
 

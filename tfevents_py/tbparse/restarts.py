@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from tfevents_py.arrays import NEVER, Array
-from tfevents_py.reading import SUPERSEDED, Logs, Rows
+from tfevents_py.core.arrays import NEVER, Array
+from tfevents_py.core.reading import SUPERSEDED, Logs, Rows
 
 
 def superseded(rows: Rows, logs: Logs) -> Array:

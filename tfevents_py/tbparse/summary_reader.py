@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from tfevents_py.core.reading import nearest
+from tfevents_py.core.storage import Location
+from tfevents_py.core.storage.files import is_url
+from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import InputError
-from tfevents_py.reading import nearest
-from tfevents_py.storage import Location
-from tfevents_py.storage.files import is_url
-from tfevents_py.storage.urls import redact
 from tfevents_py.tbparse import helpers
 from tfevents_py.tbparse.cells import Cells, read_cells
 from tfevents_py.tbparse.errors import UnknownNameError

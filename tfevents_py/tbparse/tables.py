@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfevents_py.analysis.columns import distinct_names, typed_column
-from tfevents_py.arrays import Array, narrow, spans
-from tfevents_py.format import hparams_codec
-from tfevents_py.readers.record_array import text_column
+from tfevents_py.core.arrays import Array, narrow, spans
+from tfevents_py.core.format import hparams_codec
 from tfevents_py.tbparse.cells import Cells
 from tfevents_py.tbparse.log import ranks
+from tfevents_py.tools.analysis.columns import distinct_names, typed_column
+from tfevents_py.tools.readers.record_array import text_column
 
 # `dir_name` and `file_name`, as far as they were asked for, each with an item for each series.
 Places = Mapping[str, Sequence[str]]

@@ -1,0 +1,153 @@
+"""The public handle on a log directory."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from tfevents_py.core.kinds.hparams import hparams_summary, session_start, summary_hparams_config
+from tfevents_py.core.storage.files import Location, absolute, find_files, is_url
+from tfevents_py.core.storage.urls import redact
+from tfevents_py.core.writing.writer import State, writer_for
+from tfevents_py.errors import LogdirNotFoundError
+from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
+from tfevents_py.records.base import integer
+
+
+class Logdir:
+    """A directory to log into. Nothing is created until something is logged.
+
+    The `log_*` methods are the functions of the same names, for this directory. When one
+    returns, its events are with the operating system: there is nothing to flush. All `Logdir`s
+    of one path share a step counter and files. A `Logdir` can be pickled for a worker, and used
+    as a path.
+
+    Args:
+        path: The directory. It is made absolute now, and `~` is expanded. With a URL such as
+            "s3://bucket/run", records go to a local spool, and from there to the store.
+
+    >>> logdir = Logdir("logs/run1")
+    >>> logdir.log_event(loss=0.1)
+    >>> read_scalars(logdir)["value"].tolist()
+    [0.1]
+    """
+
+    __slots__ = ("_location", "_upload", "_writer")
+
+    def __init__(self, path: Location) -> None:
+        self._location = directory = absolute(path)
+        self._upload: Callable[[], None] | None = None
+        if is_url(directory):
+            from tfevents_py.core.writing.uploads import send, spool_for
+
+            spool = spool_for(directory)
+            directory, self._upload = str(spool.directory), partial(send, spool)
+        self._writer = writer_for(directory)
+        if self._upload:
+            self._writer.store_has_logs = self._store_has_logs
+
+    @property
+    def path(self) -> Path | str:
+        """The directory as an absolute `Path`, or the URL."""
+        return self._location if self._upload else Path(self._location)
+
+    def log_event(self, /, *data: Any, step: int | None = None, **named: Any) -> None:
+        """Log values at one step, as `log_event` does."""
+        self._writer.log_event(data, step, named)
+
+    def log_series(self, /, steps: Any, *data: Any, wall_times: Any = None, **named: Any) -> None:
+        """Log whole arrays of scalars, as `log_series` does."""
+        from tfevents_py.core.writing.series import series_frames
+
+        self._writer.log_blocks(series_frames(steps, (*data, named), wall_times))
+
+    def log_hparams(
+        self,
+        /,
+        *hparams: Any,
+        trial_id: str | None = None,
+        time_created_secs: float | None = None,
+        **named: Any,
+    ) -> SummaryValue:
+        """Log this trial's settings, as `log_hparams` does."""
+        session = session_start([*hparams, named], trial_id, time_created_secs)
+        summary = hparams_summary(session)
+        self._writer.log_hparams(summary, session.hparams)
+        return summary
+
+    def log_hparams_config(
+        self,
+        hparams: HParamInfo | Iterable[HParamInfo],
+        metrics: MetricInfo | Iterable[MetricInfo],
+        time_created_secs: float | None = None,
+    ) -> SummaryValue:
+        """Describe a sweep, as `log_hparams_config` does."""
+        summary = summary_hparams_config(hparams, metrics, time_created_secs)
+        self._writer.log_summary(summary)
+        return summary
+
+    def resume(self, step: int | None = None) -> int:
+        """Make `step` the next step, and return it. Each run is marked before its next point.
+
+        Readers then leave out what was logged from that step on. With no step, go on after the
+        last one that still stands, or at 0 if nothing has been logged.
+        """
+        step = self._next_step() if step is None else integer(step, "step")
+        self._writer.resume(step)
+        return step
+
+    def _next_step(self) -> int:
+        from tfevents_py.core.reading import Logs
+
+        if self._upload:
+            self._upload()  # A killed process may have left its last points in the spool.
+        try:
+            return Logs(self._location).verdict.last_step() + 1
+        except LogdirNotFoundError:
+            return 0
+
+    def _store_has_logs(self) -> bool:
+        with suppress(OSError):
+            own = self._writer.own_names()
+            return any(not file.name.startswith(own) for file in find_files(self._location))
+        return False
+
+    def sync(self) -> None:
+        """Wait until everything logged so far would survive a loss of power, and is uploaded."""
+        self._writer.sync()
+        if self._upload:
+            self._upload()
+
+    def close(self) -> None:
+        """Close the open files, and upload. Logging again opens them again."""
+        self._writer.close()
+        if self._upload:
+            self._upload()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __fspath__(self) -> str:
+        return self._location
+
+    def __repr__(self) -> str:
+        return f"Logdir({redact(self._location)!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Logdir) and self._writer is other._writer
+
+    def __hash__(self) -> int:
+        return hash(self._writer)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Logdir, (os.fspath(self),), self._writer.state()
+
+    def __setstate__(self, state: State) -> None:
+        self._writer.adopt(state)

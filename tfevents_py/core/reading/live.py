@@ -1,0 +1,91 @@
+"""A logdir that is still being written."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+import attrs
+import numpy as np
+
+from tfevents_py.core.format.bulk.decode import Entries
+from tfevents_py.core.reading.catalog import Catalog, Gatherer
+from tfevents_py.core.reading.following import Bookmark, Follower
+from tfevents_py.core.reading.garbage import collecting_seldom
+from tfevents_py.core.reading.logs import Logs
+from tfevents_py.core.reading.origins import by_run
+from tfevents_py.core.reading.parts import MAX_PART
+from tfevents_py.core.reading.windows import Progress, Window, windows
+from tfevents_py.core.storage import EventFile
+from tfevents_py.errors import warn
+
+
+class _Held(list[Entries]):
+    add = list.append
+
+
+class LiveLogs(Logs):
+    """`Logs` that `refresh` brings up to date, reading only what is new.
+
+    It chooses every run, since what a user wants may not be there yet.
+    """
+
+    def __init__(
+        self,
+        *,
+        resume: str = "latest",
+        on_damage: str = "warn",
+        report: Callable[[str], None] = warn,
+    ) -> None:
+        super().__init__([], resume=resume, on_damage=on_damage)
+        self._follower = Follower(report)
+        self.catalog = Catalog(self._follower.decoder)
+        self._numbers: dict[Bookmark, int] = {}
+        self._listed: list[tuple[Bookmark, str]] = []
+        self._given = defaultdict[int, Progress](Progress)  # how far `news` has come
+
+    @collecting_seldom()
+    def refresh(self, files: Sequence[EventFile], *gatherers: Gatherer) -> list[Bookmark]:
+        """Catch up with the files that there are now. Return the bookmarks that have moved."""
+        catalog, follower = self.catalog, self._follower
+        marks = follower.bookmarks(files)
+        behind, listed = follower.behind(marks), [(mark, mark.file.run) for mark in marks]
+        if not behind and listed == self._listed:
+            return []
+        for name in ("verdict", "trials", "chosen_runs"):
+            vars(self).pop(name, None)
+        new = [mark for mark in behind if mark not in self._numbers]
+        self._numbers |= {mark: number for number, mark in enumerate(new, len(catalog.files))}
+        catalog.enrol([mark.file for mark in new])
+        catalog.runs = {}
+        for mark in marks:
+            catalog.files[self._numbers[mark]] = mark.file
+            catalog.runs.setdefault(mark.file.run, []).append(self._numbers[mark])
+        self._listed, self.files = listed, list(files)
+        self.runs = self._known = self._reported = by_run(files)
+
+        numbers = np.array([self._numbers[mark] for mark in behind], np.int64)
+        for entries in follower.follow(behind, catalog.damage):
+            catalog.add(entries, numbers)
+            for gatherer in gatherers:
+                gatherer.add(entries)
+        for own in catalog.runs.values():
+            own.sort(key=catalog.times[0].__getitem__)
+        catalog.damage[:] = dict.fromkeys(catalog.damage)  # A read that failed is tried again.
+        self.report(catalog.damage)
+        return behind
+
+    def news(self, files: Sequence[EventFile]) -> Iterator[Window]:
+        """Refresh, and yield what hasn't been given before. Much of it is read twice, not held."""
+        is_small = sum(x.size for x in files) - sum(x.size for x in self.files) <= MAX_PART
+        held = _Held() if is_small and not self._not_given() else None
+        moved = self.refresh(files, *[] if held is None else [held])
+        if held:
+            numbers = [self._numbers[mark] for mark in moved]
+            yield from windows(self.verdict, numbers, self.chosen_runs, self._given, held)
+            for number, mark in zip(numbers, moved, strict=True):
+                self._given[number].cursor = attrs.evolve(mark.cursor)
+        elif numbers := self._not_given():
+            yield from self.windows(numbers, self._given)
+
+    def _not_given(self) -> list[int]:
+        sizes, runs = self.catalog.sizes.tolist(), self.catalog.runs.values()
+        return [file for own in runs for file in own if self._given[file].entries < sizes[file]]

@@ -1,0 +1,280 @@
+"""The front door: a logdir, listed once, and understood in one way by every tool."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+from tfevents_py.core.format.bulk.decode import Entries
+from tfevents_py.core.format.bulk.labels import Label
+from tfevents_py.core.reading import division
+from tfevents_py.core.reading.catalog import Catalog, Gatherer, gather
+from tfevents_py.core.reading.garbage import collecting_seldom
+from tfevents_py.core.reading.meaning.trials import Trials, Where, predicate
+from tfevents_py.core.reading.meaning.verdict import Verdict
+from tfevents_py.core.reading.origins import by_run, in_reading_order
+from tfevents_py.core.reading.outcome import Outcome, Reduce, Task, added, read_part, read_sessions
+from tfevents_py.core.reading.parts import MAX_PART, check_executor, map_parts
+from tfevents_py.core.reading.points import Points
+from tfevents_py.core.reading.scalars import Scalars
+from tfevents_py.core.reading.selection import Metrics, Names, Patterns, Series, StepRange, Steps
+from tfevents_py.core.reading.sessions import Sessions
+from tfevents_py.core.reading.stream import RunDecoder, report_damage, stream
+from tfevents_py.core.reading.windows import Progress, Window, windows
+from tfevents_py.core.storage import EventFile, Location, find_files
+from tfevents_py.core.storage.files import sorted_names
+from tfevents_py.errors import ResumeWarning, SelectionError, check_choice, warn
+from tfevents_py.records import Damage
+
+R = TypeVar("R")
+Labels = Callable[[str], Iterable[Label]]  # gives those of a directory
+
+
+class Logs:
+    """A logdir under the options that every reader takes. Each problem is reported once.
+
+    Nothing is read until it is asked for. `sessions` and `trials` read as little as they can.
+    `scalars` and `reduce` make one pass, in parts if there is an `executor`. `gather` makes one
+    in this process and keeps its `catalog`, after which `windows` can go over the entries again.
+    """
+
+    @collecting_seldom()
+    def __init__(
+        self,
+        logdir: "Location | list[EventFile]",
+        *,
+        runs: Patterns = None,
+        where: Where = None,
+        resume: str = "latest",
+        on_damage: str = "warn",
+        executor: Executor | None = None,
+    ) -> None:
+        self._choice, self._where, self._executor = Names(runs, "runs"), where, executor
+        self._resume = check_choice(resume, ("latest", "all", "split"), "resume")
+        self._on_damage = on_damage
+        report_damage([], on_damage)  # Bad options are refused before the long read.
+        predicate(where)
+        check_executor(executor)
+        self.is_whole = runs is None and where is None  # whether every run is chosen
+        self._told: set[str] = set()
+        self.files = logdir if isinstance(logdir, list) else find_files(logdir)
+        self.runs = self._known = by_run(self.files)  # the files of each directory that is read
+        self._reported: Collection[str] = self.runs
+        if self._choice.patterns is not None:
+            self._narrow()
+
+    @classmethod
+    @collecting_seldom()
+    def raw(cls, logdir: Location, *, runs: Patterns, **options: Any) -> "Logs":
+        """Open a logdir for what lies in each directory, whatever it means."""
+        files = find_files(logdir)
+        chosen = Names(runs, "runs").choose({file.run for file in files})
+        return cls([file for file in files if file.run in chosen], resume="all", **options)
+
+    @cached_property
+    @collecting_seldom()
+    def sessions(self) -> Sessions:
+        """The hparams records as they lie in each directory."""
+        total = added(self.map(read_sessions))
+        self.report(total.damage)
+        return total.sessions
+
+    @cached_property
+    @collecting_seldom()
+    def trials(self) -> Trials:
+        """All the trials. Only directories whose hparams records leave a doubt are read whole."""
+        if "verdict" in vars(self):
+            trials = self.verdict.trials
+            self.report(self.catalog.damage)  # Some hparams are decoded only now.
+            return trials
+        found = division.likely_directories(self.runs, self.sessions)
+        units = division.in_doubt(self.runs, self.sessions, found, split=self._resume == "split")
+        clear = Outcome(trials=Trials(found.hparams, found.places))
+        return (self._read_again([clear], units, self._task()) if units else clear).trials
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return self.gather()
+
+    @cached_property
+    @collecting_seldom()
+    def verdict(self) -> Verdict:
+        return Verdict(self.catalog, self._resume, self._known)
+
+    @cached_property
+    def chosen_runs(self) -> set[str]:
+        """The runs that `runs` and `where` choose, under the names that users see."""
+        trials = self.trials
+        chosen, idle = trials.among(self._choice)
+        self._choice.complain(idle, {*trials.places, *self._known}, is_error=not chosen)
+        if self._where is not None:
+            matching = set(trials.matching(self._where))
+            if not (chosen := {run for run in chosen if trials.places[run].trial in matching}):
+                raise SelectionError("`where` matches none of the trials that `runs` chose.")
+        for trial, doubt in trials.doubts.items():
+            if doubt not in self._told and any(trials.places[run].trial == trial for run in chosen):
+                self._told.add(doubt)
+                warn(ResumeWarning(doubt))
+        return chosen
+
+    def chosen_trials(self) -> list[str]:
+        """Return the trials that have a chosen run, by name."""
+        names = {self.trials.places[run].trial for run in self.chosen_runs}
+        return sorted_names(names & self.trials.hparams.keys())
+
+    @collecting_seldom()
+    def gather(self, *gatherers: Gatherer) -> Catalog:
+        """Read everything once, for the catalog and any gatherers."""
+        self.catalog = gather(self.files, *gatherers)
+        self.report(self.catalog.damage)
+        return self.catalog
+
+    def stream(self, damage: list[Damage]) -> Iterator[Entries]:
+        """Yield every entry as it is, and note any damage for the caller to report."""
+        return stream(in_reading_order(self.files)[0], damage, RunDecoder())
+
+    def map(
+        self, read: Callable[[list[EventFile]], R], units: Iterable[Iterable[str]] | None = None
+    ) -> Iterator[R]:
+        """Apply `read` to parts of the files, never parting the runs of a unit."""
+        units = division.by_home(self.runs) if units is None else units
+        files = ([file for run in unit for file in self.runs[run]] for unit in units)
+        return map_parts(read, files, self._executor)
+
+    @collecting_seldom()
+    def scalars(self, tags: Patterns = None, steps: StepRange = None) -> Points:
+        """Return the chosen points."""
+        choice = Metrics(tags, "tags", self.runs)
+        if self._executor or self._where is not None:
+            parts = self.reduce(_by_run, choice, Steps(steps))
+            points = Points.concatenate([parts[run] for run in sorted_names(parts)])
+        else:
+            points = self._gather_scalars(choice, Steps(steps))
+        if tags is not None or not self.is_whole:
+            points = points.keep(list(map(self.is_chosen, points.runs, points.tags)))
+        if steps is not None and not len(points.step):
+            warn(f"`steps` matches nothing: no point has a step in {steps}.")
+        return points
+
+    @collecting_seldom()
+    def reduce(self, reduce: Reduce, tags: Metrics, steps: Steps) -> dict[Any, Any]:
+        """Reduce whole trials, a part at a time. `is_chosen` then tells which results count."""
+        if self._where is not None:
+            return self.reduce_together(
+                lambda: (reduce, [[x] for x in self.chosen_runs]), tags, steps
+            )
+        task = self._task(reduce, tags, steps)
+        total, *others = outcomes = list(self.map(partial(read_part, task)))
+        if others:
+            total = self._read_again(outcomes, division.parted(self.runs, outcomes), task)
+        self.trials = total.trials
+        return self._results(total, tags)
+
+    @collecting_seldom()
+    def reduce_together(
+        self, plan: Callable[[], tuple[Reduce, list[list[str]]]], tags: Metrics, steps: Steps
+    ) -> dict[Any, Any]:
+        """Do as `reduce`. Once `trials` are known, `plan` says how, and which runs not to part."""
+        if self._executor is None and sum(file.size for file in self.files) <= MAX_PART:
+            points = self._gather_scalars(tags, steps)
+            return plan()[0](points, self.trials)
+        reduce, units = plan()
+        sets = [{x for run in unit for x in self.trials.directories(run)} for unit in units]
+        related = division.likely_directories(self.runs, self.sessions).related()
+        read = partial(read_part, self._task(reduce, tags, steps))
+        return self._results(added(self.map(read, division.with_related(sets, related))), tags)
+
+    @collecting_seldom()
+    def series(self, runs: Iterable[str] | None = None, labels: Labels | None = None) -> Series:
+        """Return the points' labels in the chosen or given runs, each with its name as a metric."""
+        labels, trials = labels or self.verdict.catalog.tags, self.trials
+        groups: dict[str, tuple[Any, set[Label]]] = {}
+        for run in self.chosen_runs if runs is None else runs:
+            _, own = groups.setdefault(trials.places[run].group, (trials.places[run], set()))
+            own.update(*map(labels, trials.directories(run)))
+        return {
+            (place.metric(x.tag), x) for place, own in groups.values() for x in own if x.is_point
+        }
+
+    def is_chosen(self, run: str, tag: str) -> bool:
+        """Tell whether the last read of scalars chose a series."""
+        if run not in self.chosen_runs:
+            return False
+        return self._metrics is None or self.trials.places[run].metric(tag) in self._metrics
+
+    def windows(
+        self, files: Sequence[int] | None = None, since: Mapping[int, Progress] | None = None
+    ) -> Iterator[Window]:
+        """Go over the files of the chosen runs again, or just some, or go on `since` before."""
+        verdict = self.verdict
+        if files is None:
+            own = (verdict.files.get(run, ()) for run in sorted_names(self.chosen_runs))
+            files = list({file: None for files in own for file in files})
+        return windows(verdict, files, self.chosen_runs, since)
+
+    def report(self, damage: Iterable[Damage]) -> None:
+        """Tell the user of damaged files, unless they have been told."""
+        if news := [stretch for stretch in dict.fromkeys(damage) if stretch.file not in self._told]:
+            self._told.update(stretch.file for stretch in news)
+            paths = {file.path for run in self._reported for file in self.runs[run]}
+            report_damage([x for x in news if x.file in paths], self._on_damage)
+
+    def _gather_scalars(self, tags: Metrics, steps: Steps) -> Points:
+        self.gather(scalars := Scalars(tags, steps))
+        points = scalars.finish(self.verdict)
+        self._settle(tags, scalars.superseded, self.catalog.tags)
+        return points
+
+    def _results(self, total: Outcome, tags: Metrics) -> dict[Any, Any]:
+        self.report(total.damage)
+        self._settle(tags, total.superseded, lambda run: total.labels.get(run, ()))
+        return total.results
+
+    def _task(self, *more: Any) -> Task:
+        return Task(self._resume, frozenset(self._known), *more)
+
+    def _settle(
+        self, tags: Metrics, superseded: Mapping[tuple[str, str], int], labels: Labels
+    ) -> None:
+        """Choose among the scalars now that all are known, and tell of those left out."""
+        self._metrics = None
+        if tags.patterns is not None:
+            series = self.series(None, labels)
+            self._metrics = tags.choose_series(series, lambda label: label.is_scalar, "scalars")
+        # Most reads choose everything, and needn't work out the trials.
+        if not self.is_whole or "verdict" not in vars(self) or self.verdict.has_doubts:
+            _ = self.chosen_runs
+        is_all = self.is_whole and self._metrics is None
+        tell_of_superseded({x: n for x, n in superseded.items() if is_all or self.is_chosen(*x)})
+
+    def _read_again(self, outcomes: list[Outcome], units: list[list[str]], task: Task) -> Outcome:
+        """Add up some outcomes, with what they say of some runs replaced by a reading of those."""
+        total = added(outcomes, without={run for runs in units for run in runs})
+        return added(self.map(partial(read_part, task), units), total) if units else total
+
+    def _narrow(self) -> None:
+        """Keep only the chosen directories, and those that bear on their meaning."""
+        chosen = self._reported = division.may_be_chosen(self.runs, self._choice)
+        if len(chosen) < len(self.runs):
+            wanted, heads = division.bearing_on(chosen, self.runs)
+            self.runs = {run: files for run, files in self.runs.items() if run in wanted}
+            self.files = [file for files in self.runs.values() for file in files]
+            if all(file.size <= division.HEAD for file in self.files):
+                self.sessions = heads.sessions.of(self.runs)
+                self.report(heads.damage)
+
+
+def tell_of_superseded(counts: Mapping[tuple[str, str], int]) -> None:
+    """Say how many points were left out, given their number by run and tag."""
+    if runs := list(dict.fromkeys(run for run, _ in counts)):
+        where = repr(runs[0]) + (f" and {len(runs) - 1:,} more" if runs[1:] else "")
+        warn(
+            ResumeWarning(
+                f"Left out {sum(counts.values()):,} points that a restart superseded, in the run "
+                f'{where}. `resume="all"` keeps them.'
+            )
+        )
+
+
+def _by_run(points: Points, _: Trials) -> dict[str, Points]:
+    return points.by_run()

@@ -1,0 +1,147 @@
+"""What a catalog means: its trials, the run that each entry is shown in, and whether it stands."""
+
+from collections.abc import Collection
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+
+from tfevents_py.core.arrays import Array
+from tfevents_py.core.reading.catalog import Catalog
+from tfevents_py.core.reading.meaning.directories import (
+    Directories,
+    home,
+    is_scalar_group,
+    runs_above,
+)
+from tfevents_py.core.reading.meaning.judgement import LIVE, Judgement
+from tfevents_py.core.reading.meaning.timeline import Timeline
+from tfevents_py.core.reading.meaning.trials import Trials
+from tfevents_py.core.reading.sessions import END, Sessions
+
+_TINY = 1500  # entries; in a smaller run, looking at each is quicker than decoding its hparams
+
+
+class Verdict:
+    """The entries from `starts[i]` on are shown in the run `runs[i]`, and each has a `fate`.
+
+    Entries are numbered as in a `Timeline`. `fate` is None if all are `LIVE`. `known` are all the
+    logdir's runs, of which the catalog may hold a part.
+    """
+
+    def __init__(self, catalog: Catalog, resume: str, known: Collection[str]) -> None:
+        self.catalog, self._known = catalog, known
+        self.file_starts = catalog.sizes.cumsum() - catalog.sizes
+        self.starts, self.runs = self.file_starts, [file.run for file in catalog.files]
+        self.fate: Array | None = None
+        self.contested: set[int] = set()  # the files that had to be cut into attempts
+        self._judgement: Judgement | None = None
+        if resume != "all" and not self._is_plain():
+            judgement = Judgement(self._timeline, self.directories, known, split=resume == "split")
+            self._judgement, self.contested = judgement, judgement.files
+            self.starts = np.array(sorted(judgement.cuts), np.int64)
+            self.runs = [judgement.cuts[start] for start in self.starts.tolist()]
+            self.fate = judgement.fate if judgement.fate.any() else None
+
+    @property
+    def has_doubts(self) -> bool:
+        return bool(self._judgement and any(x.doubt for x in self._judgement.trials.values()))
+
+    @property
+    def has_joins(self) -> bool:
+        """Whether a job went on in a new directory."""
+        return bool(self._judgement and self._judgement.joined)
+
+    def look_up(self, entries: Array) -> tuple[Array, Array]:
+        """Return the place in `runs`, and the fate, of some entries."""
+        fate = np.zeros(len(entries), np.uint8) if self.fate is None else self.fate[entries]
+        return self.starts.searchsorted(entries, "right") - 1, fate
+
+    def last_step(self) -> int:
+        """Return the highest step that stands, or -1. Trials below the root count their own."""
+        trials, timeline = self.trials, self._timeline
+        own = {
+            name for name in self.directories.runs if name == "." or not trials.hparams.get(name)
+        }
+        is_counted = [trials.places[run].trial in own for run in self.runs]
+        counts = np.array(is_counted, bool).repeat(np.diff(self.starts, append=len(timeline.step)))
+        counts &= (timeline.series > 0) & (self.fate is None or self.fate == LIVE)
+        return int(timeline.step.max(initial=-1, where=counts))
+
+    def stretches(self, file: int) -> list[tuple[int, str]]:
+        """Return where in a file each run that it is shown in takes over."""
+        start = self.file_starts[file]
+        low, high = self.starts.searchsorted([start, start + self.catalog.sizes[file]]).tolist()
+        pairs = zip((self.starts[low:high] - start).tolist(), self.runs[low:high], strict=True)
+        return [next(same) for _, same in groupby(pairs, itemgetter(1))]
+
+    @cached_property
+    def files(self) -> dict[str, list[int]]:
+        """The files that hold each run, in the order in which they were begun."""
+        catalog, names = self.catalog, self.trials.runs_by_name()
+        if not self.contested:
+            return catalog.runs
+        files: dict[str, list[int]] = {}
+        for directory, own in catalog.runs.items():
+            for file in own:
+                runs = [run for _, run in self.stretches(file)] if file in self.contested else []
+                for run in dict.fromkeys(runs) or [names[directory]]:
+                    files.setdefault(run, []).append(file)
+        return {run: sorted(own, key=catalog.times[0].__getitem__) for run, own in files.items()}
+
+    @cached_property
+    def sessions(self) -> Sessions:
+        return self.catalog.sessions()
+
+    @cached_property
+    def directories(self) -> Directories:
+        catalog, hparams = self.catalog, self.sessions.hparams
+        grouped = {
+            run: above
+            for run, above in runs_above(catalog.runs, hparams, self._known).items()
+            if is_scalar_group(run, above, {label.tag for label in catalog.tags(run)} - {None})
+        }
+        return Directories(catalog.runs, hparams, grouped)
+
+    @cached_property
+    def trials(self) -> Trials:
+        catalog, found, trials = self.catalog, self.directories, Trials()
+        for name, runs in found.runs.items():
+            files = [file for run in runs for file in catalog.runs[run]]
+            if files[0] not in self.contested:
+                trials.hparams[name] = found.hparams[name]
+                trials.places.update((run, found.places[run]) for run in runs)
+                notes = (note for file in files for note in catalog.notes.get(file, ()))
+                trials.ends.update((name, note) for note in notes if note.kind == END)
+        if judgement := self._judgement:
+            trials.places |= judgement.places
+            trials.moved |= judgement.directories
+            for name, history in judgement.trials.items():
+                trials.hparams[name] = history.hparams
+                notes = (x.note for x in history.stretches if x.note)
+                trials.ends.update((name, note) for note in notes if note.kind == END)
+                trials.doubts |= {name: history.doubt} if history.doubt else {}
+        for name in self.sessions.experiments.keys() & found.runs.keys():
+            files = [file for run in found.runs[name] for file in catalog.runs[run]]
+            if not found.hparams[name] and not catalog.has_scalars[files].any():
+                trials.hparams.pop(name, None)  # It only describes the sweep.
+        return trials
+
+    @cached_property
+    def _timeline(self) -> Timeline:
+        return Timeline(self.catalog)
+
+    def _is_plain(self) -> bool:
+        """Tell, without decoding any hparams, that no rule has anything to do."""
+        catalog, noted = self.catalog, self.catalog.note_files
+        runs = [catalog.files[file].run for file in noted]
+        if (
+            len(catalog.files) > len(catalog.runs)
+            or len(set(noted)) < len(noted)
+            or any(x.form == "start" or x.tag == "hp_metric" for x in catalog.decoder.labels)
+            or any("." in run and home(run) != run for run in runs)
+        ):
+            return False
+        is_tiny = catalog.sizes.sum() < _TINY * len(noted)
+        return len(noted) < 2 or (is_tiny and self._timeline.starts_at_once)

@@ -1,0 +1,116 @@
+"""Stream files as checked records, then as columns, and tell the user of any damage."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from tfevents_py.core.format.bulk.decode import Decoder, Entries
+from tfevents_py.core.format.bulk.labels import PerLabel
+from tfevents_py.core.format.bulk.salvage import Cursor
+from tfevents_py.core.format.bulk.scan import WINDOW, Frames, scan
+from tfevents_py.core.storage import EventFile
+from tfevents_py.errors import DamageError, DamageWarning, check_choice, warn
+from tfevents_py.records import Damage
+
+# Given a total of bytes, makes a progress bar: a context manager with `update(count)`.
+PROGRESS: ContextVar[Callable[[int], AbstractContextManager[Any]]] = ContextVar(
+    "progress", default=lambda total: nullcontext()
+)
+
+
+def stream(
+    files: Sequence[EventFile],
+    damage: list[Damage],
+    decoder: Decoder,
+    cursors: Sequence[Cursor] | None = None,
+    needle: bytes = b"",
+) -> Iterator[Entries]:
+    """Yield the files' entries, a window at a time, and add what is skipped to `damage`.
+
+    With `cursors`, go on from those. With a `needle`, decode only the records that hold it.
+    """
+    if files:
+        files[0].read_ahead(files, [x.offset for x in cursors] if cursors else [0] * len(files))
+    total = sum(file.size for file in files)
+    with PROGRESS.get()(total) as bar:
+        # With small files the threads would only wait for each other.
+        is_large = not (cursors or needle) and total > (4 + len(files) / 4) * WINDOW
+        for frames in _ahead(scan(files)) if is_large else scan(files, cursors):
+            chosen = frames.holding(needle) if needle else frames
+            entries = decoder.decode(chosen) if len(chosen.begin) or not needle else None
+            damage += frames.damage
+            if entries is not None:
+                yield entries
+            if bar is not None:
+                bar.update(sum(piece.cursor.offset - piece.offset for piece in frames.pieces))
+
+
+def _ahead(windows: Iterator[Frames]) -> Iterator[Frames]:
+    """Read and verify the next window in a thread, since that mostly runs without the GIL."""
+    with ThreadPoolExecutor(1, "tfevents reading") as pool:
+        try:
+            future = pool.submit(next, windows, None)
+        except RuntimeError:  # Python is shutting down, and starts no thread.
+            yield from windows
+            return
+        while (frames := future.result()) is not None:
+            future = pool.submit(next, windows, None)
+            yield frames
+
+
+class RunDecoder(Decoder):
+    """A decoder that gives a tensor without metadata the plugin first named for its tag and run."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_tensor = PerLabel(lambda label: label.form in ("number", "tensor"))
+        self._plugins: dict[tuple[str, str | None], str] = {}
+
+    def decode(self, frames: Frames) -> Entries:
+        entries, labels = super().decode(frames), self.labels
+        rows = np.flatnonzero(self._is_tensor(labels, entries.label))
+        if not len(rows):
+            return entries
+        codes, pairs = entries.groups(rows)
+        named_by, orphans = {}, []
+        for code, (file, (tag, plugin, form)) in enumerate(pairs):
+            key = frames.files[file].run, tag
+            if not plugin:
+                orphans.append((code, key, form))
+            elif key not in self._plugins:
+                self._plugins[key], named_by[key] = plugin, code
+        if orphans := [orphan for orphan in orphans if orphan[1] in self._plugins]:
+            first_rows = rows[np.unique(codes, return_index=True)[1]]
+            adopted, after = np.zeros(len(pairs), np.int64), np.full(len(pairs), len(entries))
+            for code, key, form in orphans:
+                adopted[code] = labels.number(key[1], self._plugins[key], form)
+                after[code] = first_rows[named_by[key]] if key in named_by else -1
+            later = rows > after[codes]
+            entries.label[rows[later]] = adopted[codes[later]]
+        return entries
+
+
+def report_damage(damage: Iterable[Damage], on_damage: str = "warn") -> None:
+    """Give one warning for each damaged file, or an error for the first."""
+    check_choice(on_damage, ("warn", "raise", "ignore"), "on_damage")
+    files: dict[str, list[Damage]] = {}
+    for stretch in damage if on_damage != "ignore" else ():
+        files.setdefault(stretch.file, []).append(stretch)
+    for path, stretches in files.items():
+        stretches.sort(key=lambda stretch: stretch.offset)
+        first, *others = stretches
+        message = f"{path!r} is damaged at byte offset {first.offset}: {first.cause}"
+        if others:
+            message += f" (and at {len(others):,} later offsets)"
+        if on_damage == "raise":
+            advice = 'Pass `on_damage="warn"` to read the good records.'
+            raise DamageError(f"{message}. {advice}", tuple(stretches))
+        skipped = sum(stretch.size for stretch in stretches)
+        advice = f"Skipped {skipped:,} bytes, and read every good record."
+        warn(DamageWarning(f"{message}. {advice}", tuple(stretches)))

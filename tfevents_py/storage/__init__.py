@@ -1,5 +1,0 @@
-"""Find a logdir's event files, and read their bytes."""
-
-from tfevents_py.storage.files import EventFile, Location, find_files, list_files
-
-__all__ = ["EventFile", "Location", "find_files", "list_files"]

@@ -1,0 +1,1 @@
+"""What users do with logs, each a thin layer on the core."""

@@ -1,0 +1,130 @@
+"""Columns for pandas: above all, one of records that builds each only when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray, ExtensionDtype, take
+from pandas.api.indexers import check_array_indexer
+
+from tfevents_py.core.arrays import Array
+from tfevents_py.records.base import Record
+
+_READY = -1
+
+
+class RecordDtype(ExtensionDtype):
+    """The dtype of a `RecordArray`. A missing record is None."""
+
+    name = "record"
+    type = Record
+    na_value = None
+
+    @classmethod
+    def construct_array_type(cls) -> Any:
+        return RecordArray
+
+
+class RecordArray(ExtensionArray):
+    """Item `i` is `sources[i](rows[i])`, or `sources[i]` itself where the row is -1."""
+
+    def __init__(self, sources: Array, rows: Array) -> None:
+        self._sources, self._rows = sources, rows
+
+    @classmethod
+    def lazy(cls, make: Callable[[int], Any], count: int, missing: Array | None = None) -> Self:
+        """Return `make(row)` for each row, but for those that are `missing`."""
+        sources, rows = _objects([make]).repeat(count), np.arange(count)
+        if missing is not None:
+            sources[missing], rows[missing] = None, _READY
+        return cls(sources, rows)
+
+    @classmethod
+    def _from_sequence(cls, scalars: Any, *, dtype: Any = None, copy: bool = False) -> Self:
+        if isinstance(scalars, cls):
+            return scalars.copy()
+        items = [_item(x) for x in scalars]
+        return cls(_objects(items), np.full(len(items), _READY, np.int32))
+
+    @classmethod
+    def _from_factorized(cls, values: Any, original: Any) -> Self:
+        return cls._from_sequence(values)
+
+    @classmethod
+    def _concat_same_type(cls, to_concat: Sequence[Self]) -> Self:
+        sources = np.concatenate([array._sources for array in to_concat])
+        return cls(sources, np.concatenate([array._rows for array in to_concat]))
+
+    @property
+    def dtype(self) -> RecordDtype:
+        return RecordDtype()
+
+    @property
+    def nbytes(self) -> int:
+        return self._sources.nbytes + self._rows.nbytes
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, int | np.integer):
+            source, row = self._sources[key], self._rows[key]
+            return source if row == _READY else source(row)
+        key = check_array_indexer(self, key)
+        return type(self)(self._sources[key], self._rows[key])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        several = isinstance(value, list | np.ndarray | RecordArray | pd.Series)
+        new = self._from_sequence(value if several else [value])
+        key = check_array_indexer(self, key[0] if isinstance(key, tuple) else key)
+        key = [key] if isinstance(key, int | np.integer) else key
+        self._sources[key], self._rows[key] = new._sources, new._rows
+
+    def __iter__(self) -> Iterator[Any]:
+        for source, row in zip(self._sources, self._rows.tolist(), strict=True):
+            yield source if row == _READY else source(row)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        return _objects(list(self)).astype(dtype or object, copy=False)
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, pd.Series | pd.Index | pd.DataFrame):
+            return NotImplemented
+        others = (
+            other if isinstance(other, RecordArray | list | np.ndarray) else [other] * len(self)
+        )
+        return np.array([a is not None and a == b for a, b in zip(self, others, strict=True)], bool)
+
+    def isna(self) -> Array:
+        missing = self._rows == _READY
+        missing[missing] = [source is None for source in self._sources[missing]]
+        return missing  # type: ignore[no-any-return]
+
+    def take(self, indexer: Any, *, allow_fill: bool = False, fill_value: Any = None) -> Self:
+        positions: Any = take(np.arange(len(self)), indexer, allow_fill=allow_fill, fill_value=-1)
+        # Position -1 is then the filler.
+        padded = self._concat_same_type([self, self._from_sequence([fill_value])])
+        return type(self)(padded._sources[positions], padded._rows[positions])
+
+    def copy(self) -> Self:
+        return type(self)(self._sources.copy(), self._rows.copy())
+
+
+def text_column(names: Sequence[str], codes: Array) -> Any:
+    """Return a column of pandas' usual type for text, with the name that each code stands for."""
+    return pd.Index(names, dtype=str).array.take(codes)
+
+
+def _objects(items: Sequence[Any]) -> Array:
+    return np.fromiter(items, object, len(items))
+
+
+def _item(x: Any) -> Any:
+    if isinstance(x, Record | tuple):
+        return x
+    if pd.isna(x) is not True:
+        raise TypeError(f"A column of records can't hold <{type(x).__name__}>.")
+    return None
