@@ -48,7 +48,9 @@ def test_every_public_function_documents_its_arguments_with_an_example():
         if callable(public) and not inspect.isclass(public):
             signature = inspect.signature(public)
             assert ">>>" in public.__doc__, public
-            assert ("Returns:" in public.__doc__) == (signature.return_annotation != "None"), public
+            assert ("Returns:" in public.__doc__) == (
+                signature.return_annotation not in ("None", None)
+            ), public
             described = set(
                 re.findall(r"\w+", " ".join(re.findall(r"^ +([\w*, ]+): ", public.__doc__, re.M)))
             )

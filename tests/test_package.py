@@ -45,7 +45,7 @@ def test_local_reading_loads_no_optional_library():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it takes names away from Linux")
 def test_the_main_job_needs_nothing_of_posix():
-    assert "tfevents_py.tools.readers.events" in modules_after(NO_POSIX + LOGGING + READING)
+    assert "tfevents_py.tools.readers.collect_events" in modules_after(NO_POSIX + LOGGING + READING)
 
 
 def test_every_error_and_warning_has_our_base():

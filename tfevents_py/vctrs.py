@@ -5,8 +5,6 @@ A vector is a sequence or an array, and comes back as a tuple. Anything else is 
 themselves. A cast succeeds only if it changes nothing.
 """
 
-from __future__ import annotations
-
 import math
 import reprlib
 from collections.abc import Iterable, Mapping, Set

@@ -64,7 +64,7 @@ def last_values(trial):
         for tag in events.Tags()["tensors"]:
             if events.SummaryMetadata(tag).plugin_data.plugin_name == "scalars":
                 metrics[prefix + tag] = make_ndarray(events.Tensors(tag)[-1].tensor_proto).item()
-    return metrics
+    return {name: x for name, x in metrics.items() if (name, x) != ("hp_metric", -1)}
 
 
 def choose(page, menu, index):

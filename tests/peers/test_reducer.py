@@ -131,6 +131,11 @@ def test_overwriting_replaces_the_same_things(flag, capsys):
     assert written("ours") != written("peer")
 
 
+def to_12_digits(cell):
+    """The peer rounds what it writes to Excel, and we keep every digit."""
+    return f"{cell:.12g}" if isinstance(cell, float) else cell
+
+
 @pytest.mark.parametrize(
     "name",
     [
@@ -145,7 +150,7 @@ def test_each_format_holds_the_same(name):
     for tool in (ours, peer):
         assert tool.write_data_file(reduced, name) == name
         if name.endswith("xlsx"):
-            contents.append(pd.read_excel(name, header=None).to_csv())
+            contents.append(pd.read_excel(name, header=None).map(to_12_digits).to_csv())
         else:
             with pd.io.common.get_handle(name, "rb", compression="infer", is_text=False) as file:
                 contents.append(file.handle.read())

@@ -1,7 +1,5 @@
 """A mirror and the TensorBoard that serves it, from start to clean-up."""
 
-from __future__ import annotations
-
 import math
 import tempfile
 import time

@@ -1,7 +1,5 @@
 """Copy the records of a file that TensorBoard can't be given a link to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 import numpy as np

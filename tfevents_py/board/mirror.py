@@ -4,15 +4,13 @@ With no experiment record, TensorBoard infers the columns on every request, so t
 a growing sweep.
 """
 
-from __future__ import annotations
-
 import itertools
 import os
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from tfevents_py.board.cells import sortable
 from tfevents_py.board.copies import Copies
+from tfevents_py.board.sortable import sortable
 from tfevents_py.core.reading import LiveLogs, Values, Where, predicate
 from tfevents_py.core.storage import Location, find_files
 from tfevents_py.core.storage.files import FILE_PREFIX, absolute, is_url
@@ -20,7 +18,7 @@ from tfevents_py.core.storage.names import UniqueNames, safe_name
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import LogdirNotFoundError, SelectionError
 from tfevents_py.monitor.folder import Content, Folder
-from tfevents_py.monitor.records import HPARAMS_FILE, VERSION, plugin_frame
+from tfevents_py.monitor.plugin_records import HPARAMS_FILE, VERSION, plugin_frame
 from tfevents_py.records import SessionEndInfo, SessionStartInfo
 from tfevents_py.records.config import HParams
 
@@ -160,8 +158,8 @@ class Mirror:
         """Return a safe place in the mirror for a run, the same every time."""
         if run not in self._directories:
             parent, _, name = run.rpartition("/")
-            wish = _joined(self._directory(parent), safe_name(name))
-            self._directories[run] = self._names.claim(wish)
+            wanted_name = _joined(self._directory(parent), safe_name(name))
+            self._directories[run] = self._names.claim(wanted_name)
         return self._directories[run]
 
 

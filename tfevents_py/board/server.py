@@ -1,7 +1,5 @@
 """Run the real TensorBoard as a child process, at the same address every time."""
 
-from __future__ import annotations
-
 import re
 import subprocess
 import sys

@@ -4,8 +4,6 @@ Each module here with a command's name holds that `command`. It imports the libr
 function, so that `--help` starts at once.
 """
 
-from __future__ import annotations
-
 from importlib import import_module
 
 import click

@@ -1,14 +1,12 @@
 """`tfevents aggregate`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tfevents_py.cli import options
-from tfevents_py.cli.terminal import show_progress, tell
+from tfevents_py.cli.terminal import say, show_progress
 
 
 def _listed(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
@@ -58,12 +56,12 @@ def command(
     Example:
       tfevents aggregate logs --tag valid/loss --ops mean,ci95 -o seeds.png
     """
-    from tfevents_py.cli.tables import print_table
-    from tfevents_py.tools.analysis.groups import without_constants
+    from tfevents_py.cli.printing import print_table
+    from tfevents_py.tools.analysis.group_curves import without_constants
     from tfevents_py.tools.analysis.seeds import aggregate
-    from tfevents_py.tools.export.events import write_events
-    from tfevents_py.tools.export.tables import table_writer, write_table
-    from tfevents_py.tools.plot import canvas, curves
+    from tfevents_py.tools.export.write_events import write_events
+    from tfevents_py.tools.export.write_table import table_writer, write_table
+    from tfevents_py.tools.plot import canvas, figures
 
     def statistics() -> Any:
         return aggregate(logdir, ops=ops or ("mean", "std"), **query)
@@ -76,11 +74,11 @@ def command(
     if suffix in canvas.SUFFIXES:
         canvas.check_figure_path(output, overwrite=overwrite)
         canvas.save_figure(
-            curves.plot_aggregate(statistics(), log=log), output, overwrite=overwrite
+            figures.plot_aggregate(statistics(), log=log), output, overwrite=overwrite
         )
     elif suffix:
         table_writer(output, overwrite=overwrite)
         write_table(statistics(), output, overwrite=overwrite)
     else:
         write_events(statistics(), output, overwrite=overwrite, inputs=[logdir])
-    tell(f"Wrote {output}")
+    say(f"Wrote {output}")

@@ -1,7 +1,5 @@
 """`tfevents board`."""
 
-from __future__ import annotations
-
 import signal
 import sys
 from functools import partial
@@ -11,7 +9,7 @@ from typing import Any
 import click
 
 from tfevents_py.cli import options
-from tfevents_py.cli.terminal import show_progress, tell
+from tfevents_py.cli.terminal import say, show_progress
 
 _ENDINGS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
@@ -53,7 +51,7 @@ def command(words: tuple[str, ...], host: str | None, port: int | None, **choice
             click.get_current_context().call_on_close(restore)
     with Board(*logdirs, arguments=[*address, *words[len(logdirs) :]], **choices) as board:
         click.echo(f"{board.url}#hparams")
-        tell("TensorBoard is running. Press Ctrl-C to stop it.")
+        say("TensorBoard is running. Press Ctrl-C to stop it.")
         board.follow()
 
 

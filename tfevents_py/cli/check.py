@@ -1,14 +1,12 @@
 """`tfevents check`."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import suppress
 
 import click
 
 from tfevents_py.cli import options
-from tfevents_py.cli.terminal import for_people, printable, show_progress, tell
+from tfevents_py.cli.terminal import for_people, printable, say, show_progress
 
 
 @click.command("check")
@@ -23,7 +21,7 @@ def command(logdir: str, runs: tuple[str, ...] | None) -> None:
     Example:
       tfevents check logs
     """
-    from tfevents_py.tools.editing.check import check_logdir
+    from tfevents_py.tools.editing.check_logdir import check_logdir
 
     show_progress()
     if not (damage := check_logdir(logdir, runs=runs)):
@@ -33,5 +31,5 @@ def command(logdir: str, runs: tuple[str, ...] | None) -> None:
     with suppress(SystemExit), for_people():
         for each in damage:
             print(printable(f"{each.file}: offset {each.offset}, {each.size} bytes: {each.cause}"))
-    tell("`tfevents rewrite LOGDIR TARGET` copies every good record.")
+    say("`tfevents rewrite LOGDIR TARGET` copies every good record.")
     sys.exit(1)

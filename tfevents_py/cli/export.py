@@ -1,13 +1,11 @@
 """`tfevents export`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
 
 from tfevents_py.cli import options
-from tfevents_py.cli.terminal import show_progress, tell
+from tfevents_py.cli.terminal import say, show_progress
 
 
 @click.command("export")
@@ -42,10 +40,10 @@ def command(
       tfevents export logs --wide --hparams -o results.xlsx
       tfevents export logs --media samples
     """
-    from tfevents_py.cli.tables import print_table
+    from tfevents_py.cli.printing import print_table
     from tfevents_py.core.reading import Logs
-    from tfevents_py.tools.analysis.curves import to_wide, with_hparams
-    from tfevents_py.tools.export.tables import table_writer, write_table
+    from tfevents_py.tools.analysis.reshaping import to_wide, with_hparams
+    from tfevents_py.tools.export.write_table import table_writer, write_table
 
     show_progress()
     to_file = output if output != "-" else None
@@ -53,19 +51,19 @@ def command(
         table_writer(to_file, overwrite=overwrite)
     logs = Logs(logdir, **query)
     if media is not None:
-        from tfevents_py.tools.export.media import save_media
+        from tfevents_py.tools.export.write_media import save_media
 
         count = save_media(logs, media, tags, steps, overwrite=overwrite)
-        tell(f"Wrote {count:,} files to {media}")
+        say(f"Wrote {count:,} files to {media}")
         if output is None:
             return
     frame = logs.scalars(tags, steps).to_frame()
     if frame.empty:
-        tell("There are no scalars here. `tfevents ls` shows each run's tags.")
+        say("There are no scalars here. `tfevents ls` shows each run's tags.")
     frame = to_wide(frame) if wide else frame
     frame = with_hparams(frame, logs.trials) if hparams else frame
     if to_file is None:
         print_table(frame, "csv")
     else:
         write_table(frame, to_file, overwrite=overwrite)
-        tell(f"Wrote {len(frame):,} rows to {to_file}")
+        say(f"Wrote {len(frame):,} rows to {to_file}")

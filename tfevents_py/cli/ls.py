@@ -1,13 +1,11 @@
 """`tfevents ls`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
 
 from tfevents_py.cli import options
-from tfevents_py.cli.terminal import show_progress, tell
+from tfevents_py.cli.terminal import say, show_progress
 
 
 @click.command("ls")
@@ -23,11 +21,11 @@ def command(logdir: str, form: str, **query: Any) -> None:
     Example:
       tfevents ls logs
     """
-    from tfevents_py.cli.tables import print_table
+    from tfevents_py.cli.printing import print_table
     from tfevents_py.tools.readers.list_tags import list_tags
 
     show_progress()
     frame = list_tags(logdir, **query)
     print_table(frame, form)
     if frame.empty:
-        tell("No event files were found: those have 'tfevents' in their names.")
+        say("No event files were found: those have 'tfevents' in their names.")

@@ -1,13 +1,11 @@
 """`tfevents plot`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
 
 from tfevents_py.cli import options
-from tfevents_py.cli.terminal import show_progress, tell
+from tfevents_py.cli.terminal import say, show_progress
 
 
 @click.command("plot")
@@ -30,9 +28,9 @@ def command(
       tfevents plot logs --tag valid/loss --color lr --smooth 0.8 --log -o loss.pdf
     """
     from tfevents_py.core.reading import Logs
-    from tfevents_py.tools.analysis.curves import read_metrics
+    from tfevents_py.tools.analysis.reshaping import read_metrics
     from tfevents_py.tools.plot.canvas import check_figure_path, save_figure
-    from tfevents_py.tools.plot.curves import plot_scalars
+    from tfevents_py.tools.plot.figures import plot_scalars
 
     show_progress()
     check_figure_path(output, overwrite=overwrite)
@@ -43,4 +41,4 @@ def command(
     save_figure(
         plot_scalars(frame, color=color, smooth=smooth, log=log), output, overwrite=overwrite
     )
-    tell(f"Wrote {output}")
+    say(f"Wrote {output}")

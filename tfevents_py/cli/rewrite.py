@@ -1,7 +1,5 @@
 """`tfevents rewrite`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
@@ -54,7 +52,7 @@ def command(source: str, target: str, **choices: Any) -> None:
       tfevents rewrite logs small --drop-kind images --every 10
       tfevents rewrite logs tidy --drop 'debug/*' --rename val_loss valid/loss
     """
-    from tfevents_py.tools.editing.rewrite import rewrite_logdir
+    from tfevents_py.tools.editing.rewrite_logdir import rewrite_logdir
 
     show_progress()
     rewrite_logdir(source, target, **choices)

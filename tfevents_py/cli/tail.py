@@ -1,7 +1,5 @@
 """`tfevents tail`."""
 
-from __future__ import annotations
-
 import time
 from typing import Any
 
@@ -32,9 +30,9 @@ def command(logdir: str, form: str, **query: Any) -> None:
     Example:
       tfevents tail logs --tag loss
     """
-    from tfevents_py.cli.tables import brief, print_blocks
-    from tfevents_py.tools.export.tables import csv_blocks, jsonl_blocks
-    from tfevents_py.tools.readers.follow import follow_scalars
+    from tfevents_py.cli.printing import brief, print_blocks
+    from tfevents_py.tools.export.write_table import csv_blocks, jsonl_blocks
+    from tfevents_py.tools.readers.follow_scalars import follow_scalars
 
     for number, frame in enumerate(follow_scalars(logdir, **query)):
         if form == "table":

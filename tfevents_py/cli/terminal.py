@@ -1,7 +1,5 @@
 """Talk to a person: messages in place of tracebacks, and no control characters from logs."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -14,10 +12,10 @@ from typing import Any
 import click
 
 from tfevents_py.errors import TfeventsError, TfeventsWarning
-from tfevents_py.tools.export.cells import printable as printable
+from tfevents_py.tools.export.spelling import printable as printable
 
 
-def tell(message: object) -> None:
+def say(message: object) -> None:
     """Print a message on standard error."""
     click.echo("\n".join(map(printable, str(message).split("\n"))), err=True)
 
@@ -29,7 +27,7 @@ def for_people() -> Iterator[None]:
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("always", TfeventsWarning)
-        warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {_as_options(message)}")
+        warnings.showwarning = lambda message, *_, **__: say(f"Warning: {_as_options(message)}")
         try:
             yield
             sys.stdout.flush()
@@ -40,10 +38,10 @@ def for_people() -> Iterator[None]:
         except KeyboardInterrupt:
             sys.exit(130)
         except BrokenExecutor:
-            tell("Error: A worker was killed, perhaps for want of memory. Try fewer --jobs.")
+            say("Error: A worker was killed, perhaps for want of memory. Try fewer --jobs.")
             sys.exit(1)
         except (TfeventsError, OSError) as error:
-            tell(f"Error: {_as_options(error)}")
+            say(f"Error: {_as_options(error)}")
             sys.exit(1)
 
 

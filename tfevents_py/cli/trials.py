@@ -1,13 +1,11 @@
 """`tfevents trials`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
 
 from tfevents_py.cli import options
-from tfevents_py.cli.terminal import show_progress, tell
+from tfevents_py.cli.terminal import say, show_progress
 
 
 @click.command("trials")
@@ -42,16 +40,16 @@ def command(
     Example:
       tfevents trials logs --metric valid/loss --sort valid/loss --where opt=adam
     """
-    from tfevents_py.cli.tables import print_table
+    from tfevents_py.cli.printing import print_table
     from tfevents_py.core.reading import Logs
-    from tfevents_py.tools.analysis.trials import ranked, trial_table
+    from tfevents_py.tools.analysis.read_trials import ranked, trial_table
 
     if descending and sort is None:
         raise click.UsageError("--descending needs --sort COLUMN.")
     show_progress()
     frame, varying, metrics = trial_table(Logs(logdir, **query), metrics, stats, steps, masked=True)
     if frame.empty:
-        tell("No event files were found: those have 'tfevents' in their names.")
+        say("No event files were found: those have 'tfevents' in their names.")
     if sort is not None:
         frame = ranked(frame, sort, descending=descending)
     if form == "table":

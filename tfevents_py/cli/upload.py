@@ -1,10 +1,8 @@
 """`tfevents upload`."""
 
-from __future__ import annotations
-
 import click
 
-from tfevents_py.cli.terminal import tell
+from tfevents_py.cli.terminal import say
 
 
 @click.command("upload")
@@ -19,4 +17,4 @@ def command(url: str) -> None:
     from tfevents_py.core.writing.uploads import upload_spool
 
     sent = upload_spool(url)
-    tell(f"Sent {sent:,} bytes." if sent else "This machine has nothing waiting for that URL.")
+    say(f"Sent {sent:,} bytes." if sent else "This machine has nothing waiting for that URL.")

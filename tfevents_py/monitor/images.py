@@ -1,7 +1,5 @@
 """Turn the pictures in a run's directory into image summaries."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 
 import PIL.Image
@@ -12,7 +10,7 @@ from tfevents_py.core.kinds.image import MAX_PIXELS, summary_image
 from tfevents_py.core.storage.files import FILE_PREFIX, decodable
 from tfevents_py.errors import InputError
 from tfevents_py.monitor.folder import Folder
-from tfevents_py.monitor.records import VERSION
+from tfevents_py.monitor.plugin_records import VERSION
 
 MAX_IMAGES = 100
 _FORMATS = ("GIF", "JPEG", "PNG", "TIFF")

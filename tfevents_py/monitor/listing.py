@@ -1,7 +1,5 @@
 """Sort a run's files by what the mirror does with them."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Callable, Container

@@ -1,7 +1,5 @@
 """The monitor: on each pass, bring a folder for each listed run up to date."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -14,13 +12,13 @@ from tfevents_py.core.storage.files import absolute
 from tfevents_py.core.storage.names import UniqueNames, safe_name
 from tfevents_py.errors import InputError, LogdirNotFoundError
 from tfevents_py.monitor.listing import list_run
-from tfevents_py.monitor.mirror import RunMirror, Scheme, Snapshot, clear_leftovers, log
-from tfevents_py.monitor.records import plugin_frame
+from tfevents_py.monitor.plugin_records import plugin_frame
+from tfevents_py.monitor.run_mirror import RunMirror, Scheme, Snapshot, clear_leftovers, log
 from tfevents_py.monitor.runs import Run, RunLike, default_name, local_directory, session_name
 from tfevents_py.monitor.scheme import hparams_of, metric_names, metrics_of, misfits
 from tfevents_py.records import Experiment
 from tfevents_py.records.base import number
-from tfevents_py.tools.readers.experiment import infer_experiment
+from tfevents_py.tools.readers.infer_experiment import infer_experiment
 
 MIN_INTERVAL = 5
 _STOP_TIMEOUT = 5
@@ -144,7 +142,7 @@ class RunsMonitor(threading.Thread):
 
     def _delete_stale(self, runs: dict[str, RunLike], snapshots: dict[str, Snapshot]) -> None:
         for key, mirror in list(self._mirrors.items()):
-            is_renamed = key in snapshots and snapshots[key].name != mirror.wish
+            is_renamed = key in snapshots and snapshots[key].name != mirror.wanted_name
             if key not in runs or is_renamed or not os.path.isdir(mirror.folder.path):
                 log.debug("Deleting run %r", mirror.name)
                 del self._mirrors[key]

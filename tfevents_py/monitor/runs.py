@@ -1,7 +1,5 @@
 """What a run is to the monitor, and a plain logdir's trials as runs."""
 
-from __future__ import annotations
-
 import functools
 import os
 import re

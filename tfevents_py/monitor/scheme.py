@@ -1,7 +1,5 @@
 """Name a run's hparams and metrics, and say which of them a frozen scheme can't show."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
@@ -11,7 +9,7 @@ from tfevents_py.core.reading import Values
 from tfevents_py.monitor.runs import RunLike
 from tfevents_py.records import Experiment
 from tfevents_py.records.config import HParam
-from tfevents_py.tools.export.cells import printable
+from tfevents_py.tools.export.spelling import printable
 from tfevents_py.vctrs import unwrap
 
 Metric: TypeAlias = tuple[str, str]  # group and tag

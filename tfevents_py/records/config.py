@@ -1,7 +1,5 @@
 """Turn a training config, as people really write one, into flat names and plain values."""
 
-from __future__ import annotations
-
 import dataclasses
 import enum
 import inspect

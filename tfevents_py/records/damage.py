@@ -1,7 +1,5 @@
 """The record of bytes that a reader had to skip."""
 
-from __future__ import annotations
-
 from tfevents_py.records.base import Record, field, integer, one, record, text
 
 

@@ -1,7 +1,5 @@
 """The records of an event file: an event, and the summaries that it carries."""
 
-from __future__ import annotations
-
 import struct
 from functools import partial
 

@@ -1,7 +1,5 @@
 """The records of TensorBoard's HParams plugin: what a sweep varies, and each trial's settings."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -2,8 +2,8 @@
 
 from .command import main as main
 from .data_file import write_data_file as write_data_file
-from .events import write_tb_events as write_tb_events
-from .load import load_tb_events as load_tb_events
-from .reduce import reduce_events as reduce_events
+from .event_dirs import write_tb_events as write_tb_events
+from .loading import load_tb_events as load_tb_events
+from .reducing import reduce_events as reduce_events
 
 __version__: str

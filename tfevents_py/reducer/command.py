@@ -3,8 +3,6 @@
 The library is imported only to run, so that `--help` loads neither NumPy nor pandas.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -81,10 +79,10 @@ def command(
       tfevents reduce logs/seed* -r mean,std -o reduced
     """
     from tfevents_py.reducer.data_file import has_data_suffix, write_data_file
-    from tfevents_py.reducer.events import write_tb_events
-    from tfevents_py.reducer.load import load_tb_events
-    from tfevents_py.reducer.reduce import reduce_events
-    from tfevents_py.reducer.runs import run_files
+    from tfevents_py.reducer.event_dirs import write_tb_events
+    from tfevents_py.reducer.loading import load_tb_events
+    from tfevents_py.reducer.read_runs import run_files
+    from tfevents_py.reducer.reducing import reduce_events
 
     tables = load_tb_events(
         input_dirs, strict_tags=not lax_tags, strict_steps=not lax_steps, verbose=verbose, **loading

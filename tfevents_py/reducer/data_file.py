@@ -1,7 +1,5 @@
 """Write reductions as one table, with a column for each tag and op."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re
@@ -17,9 +15,9 @@ from pandas.io.common import get_handle
 from tfevents_py.core.storage.files import Location, is_url, location_text
 from tfevents_py.core.storage.staging import is_data_file, staged
 from tfevents_py.errors import InputError, MissingExtraError, WriteError, warn
-from tfevents_py.reducer.events import is_one_run
-from tfevents_py.reducer.reduce import Reduced
-from tfevents_py.tools.export.tables import csv_blocks, write_excel
+from tfevents_py.reducer.event_dirs import is_one_run
+from tfevents_py.reducer.reducing import Reduced
+from tfevents_py.tools.export.write_table import csv_blocks, write_excel
 
 OutPath = TypeVar("OutPath", bound=Location)
 

@@ -1,7 +1,5 @@
 """The bars that `verbose` shows."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from typing import TypeVar
 

@@ -1,7 +1,5 @@
 """tbparse's static helpers: read TensorFlow 2's tensors, and resample histograms."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -11,8 +9,8 @@ from numpy.typing import ArrayLike
 from tfevents_py.core.arrays import Array
 from tfevents_py.core.kinds.arrays import stack_alike
 from tfevents_py.core.kinds.audio import decode_clip
-from tfevents_py.tbparse.errors import HistogramError
-from tfevents_py.tbparse.kinds import pixels
+from tfevents_py.tbparse.event_types import pixels
+from tfevents_py.tbparse.exceptions import HistogramError
 
 
 def tensor_to_histogram(tensor: ArrayLike) -> dict[str, Any]:

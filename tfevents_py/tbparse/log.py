@@ -14,7 +14,7 @@ from tfevents_py.core.reading import Entries, Label, Logs, PerLabel, Rows
 from tfevents_py.core.storage import EventFile
 from tfevents_py.core.storage.files import decodable
 from tfevents_py.errors import ResumeWarning, warn
-from tfevents_py.tbparse.restarts import superseded
+from tfevents_py.tbparse.purging import superseded
 
 Test = Callable[[Label], bool]
 

@@ -1,7 +1,5 @@
 """One file's events as records with the attributes of TensorBoard's own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -14,7 +12,7 @@ from tfevents_py.core.format import Message
 from tfevents_py.core.kinds.hparams import PLUGIN
 from tfevents_py.core.reading import Label
 from tfevents_py.core.storage import EventFile
-from tfevents_py.tbparse.kinds import KINDS, is_tensor
+from tfevents_py.tbparse.event_types import KINDS, is_tensor
 from tfevents_py.tbparse.log import Log, Test
 
 

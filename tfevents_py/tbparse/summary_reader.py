@@ -14,12 +14,12 @@ from tfevents_py.core.storage.files import is_url
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import InputError
 from tfevents_py.tbparse import helpers
-from tfevents_py.tbparse.cells import Cells, read_cells
-from tfevents_py.tbparse.errors import UnknownNameError
-from tfevents_py.tbparse.kinds import KINDS
-from tfevents_py.tbparse.options import Options, check_event_type
+from tfevents_py.tbparse.event_types import KINDS
+from tfevents_py.tbparse.exceptions import UnknownNameError
+from tfevents_py.tbparse.long_and_pivoted import Places, long_table, pivoted_table
 from tfevents_py.tbparse.raw import Accumulated, RawFile
-from tfevents_py.tbparse.tables import Places, long_table, pivoted_table
+from tfevents_py.tbparse.read_cells import Cells, read_cells
+from tfevents_py.tbparse.reader_options import Options, check_event_type
 from tfevents_py.tbparse.tree import Node, event_files, join
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ import attrs
 from tfevents_py.core.storage import EventFile, Location, find_files
 from tfevents_py.core.storage.files import MARK, absolute, is_url, location_text
 from tfevents_py.errors import LogdirNotFoundError
-from tfevents_py.tbparse.errors import LogPathError
+from tfevents_py.tbparse.exceptions import LogPathError
 from tfevents_py.tbparse.log import Log, Test
 
 

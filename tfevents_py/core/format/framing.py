@@ -4,8 +4,6 @@ A record is: the payload's length (u64), that length's checksum (u32), the paylo
 payload's checksum (u32), all little-endian.
 """
 
-from __future__ import annotations
-
 import struct
 from typing import Any
 

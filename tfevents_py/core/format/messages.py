@@ -1,7 +1,5 @@
 """Events and summaries, between records and protobuf messages."""
 
-from __future__ import annotations
-
 import math
 import struct
 from functools import lru_cache

@@ -6,8 +6,6 @@ plain ints here, and messages that we never look into are bytes. These classes c
 pickled: keep them out of public objects.
 """
 
-from __future__ import annotations
-
 from typing import Any, TypeAlias
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory

@@ -3,8 +3,6 @@
 The result is what `messages.summary_frame` gives, at a quarter of the cost.
 """
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -41,19 +39,19 @@ def bare_summary(x: float | str, tag: str = "") -> SummaryValue:
 _SAMPLES = {False: bare_summary(0.125), True: bare_summary(0.1)}
 
 
-class Layout(NamedTuple):
+class NumberBytes(NamedTuple):
     """A summary's bytes are `head`, the float32, `middle`, and the float64 if there is one."""
 
     head: bytes
     middle: bytes
 
 
-def layout(tag: str, *, exact: bool) -> Layout:
+def layout(tag: str, *, exact: bool) -> NumberBytes:
     """Ask protobuf for the bytes around a number, with or without its float64."""
     sample = _SAMPLES[exact]
     body = _body(sample, tag)
     head, _, middle = body[: len(body) - 8 * exact].rpartition(struct.pack("<f", sample.value))
-    return Layout(head, middle)
+    return NumberBytes(head, middle)
 
 
 def _body(summary: SummaryValue, tag: str) -> bytes:

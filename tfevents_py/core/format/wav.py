@@ -1,7 +1,5 @@
 """WAV files. Python's `wave` reads neither float samples nor, before 3.12, extensible headers."""
 
-from __future__ import annotations
-
 import io
 import struct
 import wave

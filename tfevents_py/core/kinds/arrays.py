@@ -1,7 +1,5 @@
 """Take arrays from any framework without importing it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

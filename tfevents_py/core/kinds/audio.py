@@ -1,7 +1,5 @@
 """Audio clips, singly or in batches."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +8,7 @@ from numpy.typing import NDArray
 from tfevents_py.core.format.wav import read_wav, write_wav
 from tfevents_py.core.kinds.arrays import clip_to, real_array
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
-from tfevents_py.core.kinds.tensor import holds_strings, read_tensor
+from tfevents_py.core.kinds.other import holds_strings, read_tensor
 from tfevents_py.errors import DamageError, InputError, TfeventsError
 from tfevents_py.records import Audio, SummaryMetadata, SummaryValue, Tensor
 from tfevents_py.records.base import integer

@@ -1,10 +1,8 @@
 """Give back what a summary holds, whatever its kind and whoever wrote it."""
 
-from __future__ import annotations
-
 from typing import Any
 
-from tfevents_py.core.kinds.metadata import tell_caveat
+from tfevents_py.core.kinds.metadata import warn_of_caveat
 from tfevents_py.core.kinds.table import find_kind
 from tfevents_py.errors import IncompatibleTypeError, InputError
 from tfevents_py.records import Event, SummaryValue
@@ -55,7 +53,7 @@ def _content(summary: SummaryValue | None) -> Any:
         return None
     if summary.value is not None:
         return summary.value
-    tell_caveat(summary.caveat, summary.tag or "x")
+    warn_of_caveat(summary.caveat, summary.tag or "x")
     plugin = summary.metadata.plugin_name if summary.metadata else ""
     form = next((name for name in ("image", "histo", "audio") if getattr(summary, name)), "")
     return find_kind(plugin, form).function("read")(summary)

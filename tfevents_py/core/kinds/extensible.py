@@ -1,7 +1,5 @@
 """Functions to which users can add their own types."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Mapping
 from functools import singledispatch, update_wrapper

@@ -1,14 +1,12 @@
 """Hyperparameters: a sweep's description, and each trial's settings."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import xxhash
 
-from tfevents_py.core.format import hparams as codec
+from tfevents_py.core.format import hparams_codec
 from tfevents_py.records import (
     Experiment,
     HParamInfo,
@@ -56,7 +54,7 @@ def hparams_hparam(
         return HParamInfo(name, *labels, domain_interval=domain)
     guard = NestingGuard()
     values = [plain_value(x, (str(name),), guard) for x in as_items(domain)]
-    shown = [codec.shown_value(x) if isinstance(x, tuple) else x for x in values]
+    shown = [hparams_codec.shown_value(x) if isinstance(x, tuple) else x for x in values]
     return HParamInfo(name, *labels, domain_discrete=shown)
 
 
@@ -136,19 +134,21 @@ def session_start(
     """Return the record of a trial with these configs."""
     values = flatten(configs)
     if trial_id is None:
-        trial_id = xxhash.xxh3_128_hexdigest(codec.exact_json(values, sort_keys=True))
+        trial_id = xxhash.xxh3_128_hexdigest(hparams_codec.exact_json(values, sort_keys=True))
     return SessionStartInfo(text(trial_id, "trial_id"), _time(time_created_secs), values)
 
 
-def hparams_summary(record: codec.PluginRecord) -> SummaryValue:
+def hparams_summary(record: hparams_codec.PluginRecord) -> SummaryValue:
     """Wrap any of the plugin's three records as a summary."""
-    metadata = SummaryMetadata(PLUGIN, plugin_content=codec.encode(record))
+    metadata = SummaryMetadata(PLUGIN, plugin_content=hparams_codec.encode(record))
     return SummaryValue(TAGS[type(record)], tensor=_NO_TENSOR, metadata=metadata)
 
 
 def read(summary: SummaryValue) -> Any:
     """Return the record that an hparams summary carries."""
-    return summary.metadata and codec.decode(codec.parse(summary.metadata.plugin_content))
+    return summary.metadata and hparams_codec.decode(
+        hparams_codec.parse(summary.metadata.plugin_content)
+    )
 
 
 def changed_names(old: Mapping[str, HParam], new: Mapping[str, HParam]) -> list[str]:

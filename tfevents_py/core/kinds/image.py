@@ -1,7 +1,5 @@
 """Images, singly or in batches."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +13,7 @@ from numpy.typing import NDArray
 from tfevents_py.core.kinds.arrays import clip_to, real_array, stack_alike
 from tfevents_py.core.kinds.extensible import Extensible
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
-from tfevents_py.core.kinds.tensor import holds_strings, read_tensor
+from tfevents_py.core.kinds.other import holds_strings, read_tensor
 from tfevents_py.errors import DamageError, InputError, TfeventsError
 from tfevents_py.records import Image, SummaryMetadata, SummaryValue, Tensor
 

@@ -1,7 +1,5 @@
 """The metadata that tells TensorBoard which plugin shows a summary."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from tfevents_py.core.kinds.table import find_kind
@@ -56,10 +54,10 @@ def finish_summary(
         content_bytes = given.plugin_content or own.plugin_content
         own = given.replace(plugin_content=content_bytes, data_class=own.data_class)
     if tag:
-        tell_caveat(caveat, tag)
+        warn_of_caveat(caveat, tag)
     return SummaryValue(tag, metadata=own, caveat="" if tag else caveat, **content)
 
 
-def tell_caveat(caveat: str, name: str) -> None:
+def warn_of_caveat(caveat: str, name: str) -> None:
     if caveat:
         warn(f"In `{name}`: {caveat}.")

@@ -1,7 +1,5 @@
 """Scalars: one number a step."""
 
-from __future__ import annotations
-
 import math
 from decimal import Decimal
 from numbers import Integral, Real
@@ -9,7 +7,7 @@ from typing import Any
 
 from tfevents_py.core.format.templates import SCALAR_METADATA
 from tfevents_py.core.kinds.metadata import finish_summary
-from tfevents_py.core.kinds.tensor import read_tensor
+from tfevents_py.core.kinds.other import read_tensor
 from tfevents_py.errors import IncompatibleTypeError
 from tfevents_py.records import SummaryMetadata, SummaryValue
 from tfevents_py.vctrs import cast_one, is_vector, only_item

@@ -14,7 +14,7 @@ class Kind(NamedTuple):
     plugins: tuple[str, ...]  # TensorBoard's plugins that show it; we write for the first
     old_forms: tuple[str, ...] = ()  # fields that hold it with no need for metadata
     data_class: str = "unknown"
-    module: str = "tensor"
+    module: str = "other"
     is_series: bool = True  # The others describe a run, so no cut or restart touches them.
 
     def function(self, name: str) -> Any:

@@ -1,14 +1,12 @@
 """Text, which TensorBoard shows as Markdown."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
 from tfevents_py.core.format.templates import TEXT_METADATA, text_tensor
 from tfevents_py.core.format.tensors import tensor_array
 from tfevents_py.core.kinds.metadata import finish_summary
-from tfevents_py.core.kinds.tensor import holds_strings, read_tensor
+from tfevents_py.core.kinds.other import holds_strings, read_tensor
 from tfevents_py.records import SummaryMetadata, SummaryValue, Tensor
 from tfevents_py.records.base import text
 

@@ -1,7 +1,5 @@
 """Which logdir the module-level functions act on."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

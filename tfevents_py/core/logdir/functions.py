@@ -1,7 +1,5 @@
 """The logging functions, which act on the current logdir."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 
@@ -116,7 +114,7 @@ def get_global_step(increment: bool = True) -> int:
     with LOCK:
         step = writer.step = writer.step + bool(increment)
     if increment and step == 0:
-        writer.tell_of_fresh_count()
+        writer.warn_of_fresh_count()
     return step
 
 

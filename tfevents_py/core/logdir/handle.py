@@ -1,7 +1,5 @@
 """The public handle on a log directory."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -61,7 +59,7 @@ class Logdir:
 
     def log_series(self, /, steps: Any, *data: Any, wall_times: Any = None, **named: Any) -> None:
         """Log whole arrays of scalars, as `log_series` does."""
-        from tfevents_py.core.writing.series import series_frames
+        from tfevents_py.core.writing.series_frames import series_frames
 
         self._writer.log_blocks(series_frames(steps, (*data, named), wall_times))
 

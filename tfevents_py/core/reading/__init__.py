@@ -10,7 +10,7 @@ from tfevents_py.core.reading.catalog import Catalog, gather
 from tfevents_py.core.reading.following import Follower
 from tfevents_py.core.reading.garbage import collecting_seldom
 from tfevents_py.core.reading.live import LiveLogs
-from tfevents_py.core.reading.logs import Logs, tell_of_superseded
+from tfevents_py.core.reading.logs import Logs, warn_of_superseded
 from tfevents_py.core.reading.meaning.directories import Place, is_bookkeeping
 from tfevents_py.core.reading.meaning.judgement import LIVE, SUPERSEDED
 from tfevents_py.core.reading.meaning.trials import Trials, Values, Where, predicate

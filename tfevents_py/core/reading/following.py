@@ -1,7 +1,5 @@
 """Follow files as they grow, giving each record once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 import attrs

@@ -245,7 +245,7 @@ class Logs:
         if not self.is_whole or "verdict" not in vars(self) or self.verdict.has_doubts:
             _ = self.chosen_runs
         is_all = self.is_whole and self._metrics is None
-        tell_of_superseded({x: n for x, n in superseded.items() if is_all or self.is_chosen(*x)})
+        warn_of_superseded({x: n for x, n in superseded.items() if is_all or self.is_chosen(*x)})
 
     def _read_again(self, outcomes: list[Outcome], units: list[list[str]], task: Task) -> Outcome:
         """Add up some outcomes, with what they say of some runs replaced by a reading of those."""
@@ -264,7 +264,7 @@ class Logs:
                 self.report(heads.damage)
 
 
-def tell_of_superseded(counts: Mapping[tuple[str, str], int]) -> None:
+def warn_of_superseded(counts: Mapping[tuple[str, str], int]) -> None:
     """Say how many points were left out, given their number by run and tag."""
     if runs := list(dict.fromkeys(run for run, _ in counts)):
         where = repr(runs[0]) + (f" and {len(runs) - 1:,} more" if runs[1:] else "")

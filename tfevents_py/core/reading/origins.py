@@ -1,7 +1,5 @@
 """Put each run's files in the order in which they were begun."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

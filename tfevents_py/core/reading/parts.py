@@ -1,7 +1,5 @@
 """Split a logdir into parts that are read one after another, or by an executor's workers."""
 
-from __future__ import annotations
-
 import concurrent.futures
 import os
 import pickle

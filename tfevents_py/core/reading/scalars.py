@@ -170,7 +170,7 @@ def _stretches(verdict: Verdict, block: _Block) -> Array:
         return np.broadcast_to(low, len(block.row))
     bounds = np.concatenate([[block.first], verdict.starts[low + 1 : high + 1], [stop]])
     by_entry: Array = np.arange(low, high + 1).repeat(np.diff(bounds))
-    return by_entry[block.row]
+    return by_entry.take(block.row)
 
 
 def _segments(verdict: Verdict, block: _Block) -> tuple[Array, Array, Array]:
@@ -181,7 +181,7 @@ def _segments(verdict: Verdict, block: _Block) -> tuple[Array, Array, Array]:
 
 
 def _lasts(*keys: Array) -> Array:
-    return np.append(firsts(*keys)[1:], len(keys[0])) - 1
+    return np.append(firsts(*keys)[1:] - 1, len(keys[0]) - 1)
 
 
 def _changed(series: Array, step: Array, value: Array, points: Points, present: Array) -> Array:

@@ -1,7 +1,5 @@
 """Choose runs, tags and steps."""
 
-from __future__ import annotations
-
 import difflib
 import fnmatch
 import re

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 
-from tfevents_py.core.format import hparams as codec
+from tfevents_py.core.format import hparams_codec
 from tfevents_py.core.format.messages import tag_of
 from tfevents_py.core.format.schema import EventMessage
 from tfevents_py.core.kinds.hparams import PLUGIN, changed_names, combine
@@ -46,9 +46,9 @@ def read_note(payload: bytes, slot: int, position: int) -> Note:
             event.step,
         )
     content = data.content
-    message = codec.parse(content)
+    message = hparams_codec.parse(content)
     kind = message.WhichOneof("data") or ""
-    values = codec.session_values(message) if kind == START else None
+    values = hparams_codec.session_values(message) if kind == START else None
     return Note(position, kind, event.wall_time, event.step, content, values)
 
 
@@ -91,7 +91,7 @@ class Sessions:
 
 
 def decoded(content: bytes) -> Any:
-    return codec.decode(codec.parse(content))
+    return hparams_codec.decode(hparams_codec.parse(content))
 
 
 def _merge_starts(old: SessionStartInfo, new: SessionStartInfo) -> SessionStartInfo:

@@ -1,7 +1,5 @@
 """Stream files as checked records, then as columns, and tell the user of any damage."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext

@@ -1,7 +1,5 @@
 """Find event files, and read those on a local disk."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat

@@ -1,7 +1,5 @@
 """Turn users' text into names for files and directories."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -33,11 +31,11 @@ class UniqueNames:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._uses = dict.fromkeys(map(str.casefold, taken), 1)
 
-    def claim(self, wish: str, is_free: Callable[[str], bool] = bool) -> str:
-        """Return `wish`, or else the first of "wish (2)", "wish (3)" and so on that is free."""
-        name, key = wish, wish.casefold()
+    def claim(self, wanted_name: str, is_free: Callable[[str], bool] = bool) -> str:
+        """Return the name asked for, or the first of "name (2)", "name (3)"... that is free."""
+        name, key = wanted_name, wanted_name.casefold()
         while name.casefold() in self._uses or not is_free(name):
             self._uses[key] = self._uses.get(key, 1) + 1
-            name = f"{wish} ({self._uses[key]})"
+            name = f"{wanted_name} ({self._uses[key]})"
         self._uses[name.casefold()] = 1
         return name

@@ -1,7 +1,5 @@
 """Write outputs beside their targets, and move them into place only when all are complete."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

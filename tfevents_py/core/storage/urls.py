@@ -1,7 +1,5 @@
 """Reach an object store through fsspec, and keep its credentials out of every message."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping

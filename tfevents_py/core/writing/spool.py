@@ -5,8 +5,6 @@ a file's version event followed by the whole records that are new since the last
 processes on a machine share one spool for each URL, and whichever uploads sends everything.
 """
 
-from __future__ import annotations
-
 import os
 import posixpath
 import time

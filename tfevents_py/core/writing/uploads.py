@@ -1,7 +1,5 @@
 """When spools are sent to their stores: on a timer, on request, and at exit."""
 
-from __future__ import annotations
-
 import atexit
 import concurrent.futures.thread  # noqa: F401  (its exit hook must be older than ours)
 import math

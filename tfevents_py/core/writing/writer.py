@@ -13,7 +13,7 @@ from typing import Any
 from tfevents_py.core.format.messages import event_frame
 from tfevents_py.core.format.templates import frame_values
 from tfevents_py.core.kinds.hparams import changed_names, combine
-from tfevents_py.core.writing.leaves import Leaves, cast_in_place, run_name
+from tfevents_py.core.writing.arguments import Arguments, cast_in_place, run_name
 from tfevents_py.core.writing.run_file import LOCK, RunFile, fsync, has_older_files, tail_of
 from tfevents_py.errors import InputError, ResumeWarning, WriteError, warn
 from tfevents_py.records import Event, SessionLog, SummaryValue
@@ -77,7 +77,7 @@ class Writer:
         for tag in named:
             if type(named[tag]) is not float:
                 plain = plain and cast_in_place(named, tag)
-        leaves = None if plain and named else _leaves(data, named)
+        arguments = None if plain and named else _arguments(data, named)
 
         with LOCK:
             counted = step is None
@@ -87,15 +87,15 @@ class Writer:
             file = None
             try:
                 now = time.time()
-                if leaves is None:
+                if arguments is None:
                     frames, file = frame_values(named, step, now), self._root_file
                     file.append(frames, now)
-                elif len(leaves.runs) == 1 and not leaves.custom:
-                    run, values = leaves.runs.popitem()
+                elif len(arguments.runs) == 1 and not arguments.custom:
+                    run, values = arguments.runs.popitem()
                     frames, file = frame_values(values, step, now), self._file(run)
                     file.append(frames, now)
                 else:
-                    blocks, file = _frame_leaves(leaves, step, now), self._root_file
+                    blocks, file = _frame_arguments(arguments, step, now), self._root_file
                     self._write(blocks, now)
             except Exception as error:
                 # Once the write has begun, what a signal handler raises may come after it.
@@ -104,9 +104,9 @@ class Writer:
                 raise
             self._has_points = True
         if step == 0 and counted:
-            self.tell_of_fresh_count()
+            self.warn_of_fresh_count()
 
-    def tell_of_fresh_count(self) -> None:
+    def warn_of_fresh_count(self) -> None:
         """Say once that the counter began at 0 beside an older log. A requeued job can't know."""
         is_due, self.may_be_requeued = self.may_be_requeued, False
         files = self._each_file()
@@ -240,17 +240,17 @@ class Writer:
         return list(self._files.values())
 
 
-def _leaves(data: tuple[Any, ...], named: dict[str, Any]) -> Leaves:
-    leaves = Leaves()
+def _arguments(data: tuple[Any, ...], named: dict[str, Any]) -> Arguments:
+    arguments = Arguments()
     for item in data:
-        leaves.add(item, ())
-    leaves.add_mapping(named)
-    return leaves
+        arguments.add(item, ())
+    arguments.add_mapping(named)
+    return arguments
 
 
-def _frame_leaves(leaves: Leaves, step: int, now: float) -> Blocks:
-    blocks = {run: [frame_values(values, step, now)] for run, values in leaves.runs.items()}
-    return _frame_events(leaves.custom_events(step, now), blocks) if leaves.custom else blocks
+def _frame_arguments(arguments: Arguments, step: int, now: float) -> Blocks:
+    blocks = {run: [frame_values(values, step, now)] for run, values in arguments.runs.items()}
+    return _frame_events(arguments.custom_events(step, now), blocks) if arguments.custom else blocks
 
 
 def _frame_events(events: Iterable[Event], blocks: dict[str, list[bytes]]) -> Blocks:

@@ -1,7 +1,5 @@
 """Group the trials that differ only in their seed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
@@ -9,7 +7,7 @@ from typing import NamedTuple
 from tfevents_py.core.reading import Names, Patterns, Values, is_bookkeeping
 from tfevents_py.errors import InputError, SelectionError, warn
 from tfevents_py.records.base import identity
-from tfevents_py.tools.analysis.columns import differing, hparam_names, sort_key
+from tfevents_py.tools.analysis.hparam_columns import differing, hparam_names, sort_key
 
 
 class Group(NamedTuple):
@@ -24,7 +22,7 @@ def group_trials(trials: Mapping[str, Values], over: Patterns, by: Patterns) -> 
     choice = Names(by, "by")
     if choice.patterns == ():
         return [Group({}, list(trials))]
-    _tell_of_twins(trials)
+    _warn_of_twins(trials)
     _leave_out([name for name, hparams in trials.items() if not hparams], len(trials))
     trials = {name: hparams for name, hparams in trials.items() if hparams}
     names = hparam_names(list(trials.values()))
@@ -54,7 +52,7 @@ def _is_seed(name: str) -> bool:
     return re.split(r"[./]", name)[-1] == "seed"
 
 
-def _tell_of_twins(trials: Mapping[str, Values]) -> None:
+def _warn_of_twins(trials: Mapping[str, Values]) -> None:
     names = hparam_names(list(trials.values()))
     seeds, settings = list(filter(_is_seed, names)), [x for x in names if not is_bookkeeping(x)]
     first: dict[Hashable, str] = {}

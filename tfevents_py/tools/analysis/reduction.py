@@ -3,8 +3,6 @@
 A *cell* is one step's values. Cells lie end to end in one array, and `counts` gives their sizes.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """Statistics over the seeds of each setting, step by step."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
@@ -25,8 +23,8 @@ from tfevents_py.core.reading import (
 from tfevents_py.core.storage import Location
 from tfevents_py.errors import InputError, SelectionError, check_choice, warn
 from tfevents_py.records.base import several
-from tfevents_py.tools.analysis.columns import hparams_by_row
 from tfevents_py.tools.analysis.grouping import Group, group_trials
+from tfevents_py.tools.analysis.hparam_columns import hparams_by_row
 from tfevents_py.tools.analysis.reduction import average_repeats, find_op, into_cells, reduce_cells
 
 MAX_INTERPOLATED = 2_000_000_000  # steps times trials, for one tag of one group
@@ -113,7 +111,7 @@ def aggregate(
 
     results = logs.reduce_together(plan, Metrics(tags, "tags", logs.runs), Steps(steps))
     curves = sorted((x for key, x in results.items() if logs.is_chosen(*key)), key=lambda x: x[:2])
-    _tell(curves)
+    _warn_of_curves(curves)
     return _table([group.hparams for group in groups], curves, ops)
 
 
@@ -171,7 +169,7 @@ def _interpolated(series: list[Series], metric: str) -> Iterator[list[Series]]:
         yield block
 
 
-def _tell(curves: list[_Curve]) -> None:
+def _warn_of_curves(curves: list[_Curve]) -> None:
     if repeats := [(trial, x.metric) for x in curves for trial in x.repeats]:
         warn(
             f"Averaged the values at repeated steps in {len(repeats):,} curves, such as "

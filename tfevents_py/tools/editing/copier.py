@@ -1,7 +1,5 @@
 """Copy the kept entries: byte for byte where possible, else through protobuf."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any

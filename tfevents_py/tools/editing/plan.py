@@ -1,7 +1,5 @@
 """Turn the options of a rewrite into what becomes of each tag and kind."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.staging import check_targets, staged
 from tfevents_py.errors import InputError, import_extra
-from tfevents_py.tools.export.cells import printable, without_common_ends
+from tfevents_py.tools.export.spelling import printable, without_common_ends
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

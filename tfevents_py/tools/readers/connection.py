@@ -1,7 +1,5 @@
 """A place in a logdir from which reading goes on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Self

@@ -1,7 +1,5 @@
 """What a logdir holds."""
 
-from __future__ import annotations
-
 from concurrent.futures import Executor
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Columns for pandas: above all, one of records that builds each only when it is asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 

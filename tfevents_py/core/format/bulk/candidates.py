@@ -1,7 +1,5 @@
 """Find what could be records in any bytes. Choosing among them is for `scan` and `salvage`."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
@@ -10,7 +8,7 @@ import numpy as np
 from crc32c import crc32c
 
 from tfevents_py.core.arrays import Array
-from tfevents_py.core.format.bulk.octets import at_any_byte, checksums
+from tfevents_py.core.format.bulk.byte_arrays import at_any_byte, checksums
 from tfevents_py.core.format.framing import (
     FOOTER_SIZE,
     FRAMING_SIZE,
@@ -69,8 +67,8 @@ def find_headers(buffer: bytearray, start: int, stop: int) -> tuple[Array, Array
 
 def length_checksums(lengths: Array) -> Array:
     """Return the checksum that a header stores for each uint32 length."""
-    octets = lengths[:, None].view(np.uint8)
-    return checksums(bytes(8), dict(enumerate(octets.T)))
+    raw = lengths[:, None].view(np.uint8)
+    return checksums(bytes(8), dict(enumerate(raw.T)))
 
 
 def good_records(buffer: bytearray, starts: Array, ends: Array) -> tuple[Array, Array]:
@@ -93,8 +91,8 @@ def claimed_end(data: bytes | bytearray, start: int, stop: int) -> int | None:
     """Return where a record ends, if its header is at most one byte from one within the limit."""
     if start + HEADER_SIZE > stop:
         return None
-    octets, (stored,) = data[start : start + 8], U32.unpack_from(data, start + 8)
-    length, crc = int.from_bytes(octets, "little"), crc32c(octets)
+    raw, (stored,) = data[start : start + 8], U32.unpack_from(data, start + 8)
+    length, crc = int.from_bytes(raw, "little"), crc32c(raw)
     if (mask(crc) ^ stored).to_bytes(4, "little").count(0) < 3:
         rotated = stored - MASK_DELTA & 0xFFFFFFFF
         change = _length_changes().get(crc ^ (rotated >> 17 | rotated << 15) & 0xFFFFFFFF)

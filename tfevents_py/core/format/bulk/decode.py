@@ -10,14 +10,14 @@ import pandas as pd
 from google.protobuf.message import DecodeError
 
 from tfevents_py.core.arrays import Array, firsts
-from tfevents_py.core.format.bulk.labels import Label, Labels
-from tfevents_py.core.format.bulk.octets import (
+from tfevents_py.core.format.bulk.byte_arrays import (
     STEP_KEY,
     SUMMARY_KEY,
     WALL_TIME_KEY,
     at_any_byte,
     read_varints,
 )
+from tfevents_py.core.format.bulk.labels import Label, Labels
 from tfevents_py.core.format.bulk.scan import Frames
 from tfevents_py.core.format.bulk.shapes import MAX_BODY, Lifted, Shapes
 from tfevents_py.core.format.schema import EventMessage, Message

@@ -1,7 +1,5 @@
 """What kind of thing a summary value is, and its number if it is one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import NamedTuple

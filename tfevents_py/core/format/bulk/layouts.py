@@ -4,8 +4,6 @@ Each number, array and blob is changed twice: in the message, and in the bytes w
 lie. If the changed bytes decode to the changed message, then that is where it lies.
 """
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -4,8 +4,6 @@ A payload may itself hold valid records (a log stored as a blob), so after damag
 valid record is not always the right place to go on.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 

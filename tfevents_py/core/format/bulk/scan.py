@@ -15,13 +15,13 @@ import numpy as np
 from crc32c import crc32c
 
 from tfevents_py.core.arrays import Array
+from tfevents_py.core.format.bulk.byte_arrays import at_any_byte
 from tfevents_py.core.format.bulk.candidates import (
     PLACEHOLDER,
     Chains,
     claimed_end,
     length_checksums,
 )
-from tfevents_py.core.format.bulk.octets import at_any_byte
 from tfevents_py.core.format.bulk.salvage import Cursor, Piece, Salvage
 from tfevents_py.core.format.framing import (
     FOOTER_SIZE,

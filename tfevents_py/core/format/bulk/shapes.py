@@ -4,8 +4,6 @@ Summaries that are equal outside their data have one *shape*. Protobuf decodes o
 and every other is compared with it byte for byte, so a hash only ever suggests a match.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from tfevents_py.core.arrays import Array, spans
+from tfevents_py.core.format.bulk.byte_arrays import at_any_byte
 from tfevents_py.core.format.bulk.labels import Labels
 from tfevents_py.core.format.bulk.layouts import find_layout
-from tfevents_py.core.format.bulk.octets import at_any_byte
 
 MAX_BODY = 1 << 14
 _MAX_HINTS = 1 << 16
@@ -161,12 +159,12 @@ def _words(buffer: bytearray, body: Array, width: int) -> Array:
 
 def _hints(words: Array, length: Array) -> Array:
     """Hash each summary's length and its bytes up to the end of its first tag."""
-    octets = words.view(np.uint8)
-    tag_end: Array = octets[:, 5] + np.int64(6)
+    raw = words.view(np.uint8)
+    tag_end: Array = raw[:, 5] + np.int64(6)
     if length.max() > 129:
         # The lengths of the summary and of its first value may take two bytes each.
-        at = 5 + (length > 129) + (np.where(length > 129, octets[:, 4], 0) >> 7)
-        tag_end = octets[np.arange(len(at)), at] + at + 1
+        at = 5 + (length > 129) + (np.where(length > 129, raw[:, 4], 0) >> 7)
+        tag_end = raw[np.arange(len(at)), at] + at + 1
     size = np.minimum(tag_end, length)
     hints = length.astype(np.uint64) * _MIXER
     for word in range(min(-(-size.max() // 8), words.shape[1])):

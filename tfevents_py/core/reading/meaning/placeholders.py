@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfevents_py.core.arrays import Array
-from tfevents_py.core.format import hparams as codec
+from tfevents_py.core.format import hparams_codec
 from tfevents_py.core.reading.meaning.attempts import DECLARED, Stretch
 from tfevents_py.core.reading.meaning.timeline import Timeline
 from tfevents_py.core.reading.sessions import END, EXPERIMENT, START, Note
@@ -22,7 +22,7 @@ def with_declared(timeline: Timeline, file: int, notes: list[Note], is_child: bo
     for first, second, third in zip(notes, notes[1:], notes[2:], strict=False):
         kinds = first.kind, second.kind, third.kind
         if kinds == (EXPERIMENT, START, END) and third.position == first.position + 2:
-            tags = {x.name.tag for x in codec.parse(first.content).experiment.metric_infos}
+            tags = {x.name.tag for x in hparams_codec.parse(first.content).experiment.metric_infos}
             before = range(base + first.position - 1, base - 1, -1)
             entries = [x for x in _declared(timeline, before, set(tags)) if x - base not in found]
             # Lightning writes them before the three records, and torch after.

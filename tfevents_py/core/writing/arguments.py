@@ -1,0 +1,157 @@
+"""Sort the arguments of a logging call into runs and tags, and turn them into events."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from tfevents_py.core.format.templates import bare_summary
+from tfevents_py.core.kinds.extensible import Extensible
+from tfevents_py.core.kinds.metadata import warn_of_caveat
+from tfevents_py.core.kinds.scalar import as_number
+from tfevents_py.errors import IncompatibleTypeError, InputError
+from tfevents_py.records import Event, SummaryValue
+from tfevents_py.records.base import checked_key, text
+from tfevents_py.records.config import NestingGuard
+from tfevents_py.vctrs import as_items
+
+Keys = tuple[str, ...]
+
+
+@Extensible
+def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] = ()) -> list[Event]:
+    """Return the events that `log_event` would write for `x`.
+
+    Teach `log_event` a type of your own with `as_event.register`. Your function takes the same
+    arguments, and usually calls `as_event` again on something simpler.
+
+    Args:
+        x: Anything that `log_event` takes.
+        step: The events' step.
+        wall_time: Their time, in seconds since the epoch.
+        name: The keys that lead to `x`: run directories, then the tag.
+
+    Returns:
+        A list of events, one for each leaf of `x`.
+
+    >>> (event,) = as_event({"train": {"loss": 0.1}}, step=3, wall_time=0.0)
+    >>> event.run, event.step, event.summary[0].tag
+    ('train', 3, 'loss')
+    """
+    arguments = Arguments()
+    arguments.add(x, tuple(map(checked_key, as_items(name))), builtin=True)
+    events = [
+        Event(run, wall_time, step, [_summary(tag, leaf)])
+        for run, values in arguments.runs.items()
+        for tag, leaf in values.items()
+    ]
+    custom = arguments.custom_events(step, wall_time)
+    return events + [event.replace(run=run_name((event.run,))) for event in custom]
+
+
+def event_leaf(x: Any, tag: str) -> float | str | SummaryValue:
+    """Cast what `log_event` is given for a tag."""
+    if type(x) is float:
+        return x
+    if isinstance(x, SummaryValue):
+        warn_of_caveat(x.caveat, tag)
+        return x
+    return text(x, tag) if isinstance(x, str) else as_number(x, tag)
+
+
+def cast_in_place(named: dict[str, Any], tag: str) -> bool:
+    """Cast a named value if it is a text or one number, and tell whether it was."""
+    kind = type(named[tag])
+    if kind is not str and kind is not int and (kind is dict or not hasattr(kind, "item")):
+        return False
+    if as_event.is_extended_for(kind):
+        return False
+    named[tag] = event_leaf(named[tag], tag)
+    return True
+
+
+class Arguments:
+    """What one call logs: `runs` maps each run to its tags, and each tag to `cast(leaf, tag)`."""
+
+    __slots__ = ("_cast", "_guard", "custom", "runs")
+
+    def __init__(self, cast: Callable[[Any, str], Any] = event_leaf) -> None:
+        self.runs: dict[str, dict[str, Any]] = {}
+        self.custom: list[tuple[Any, Keys]] = []  # values of types that users registered
+        self._cast, self._guard = cast, NestingGuard()
+
+    def add(self, x: Any, path: Keys, *, builtin: bool = False) -> None:
+        """Add `x`, which the keys in `path` lead to."""
+        kind = type(x)
+        if not builtin and as_event.is_extended_for(kind):
+            self.custom.append((x, path))
+        elif isinstance(x, Mapping):
+            self.add_mapping(x, path)
+        else:
+            own_tag = x.tag if isinstance(x, SummaryValue) else ""
+            if path and own_tag:
+                raise InputError(
+                    f"Two tags for one summary: the name `{path[-1]}` and tag={own_tag!r}. "
+                    "Keep one of them."
+                )
+            if not path and not own_tag:
+                raise InputError(
+                    f"Each value must have a tag, and this <{kind.__name__}> has none. "
+                    "Name it, as in `log_event(loss=0.1)`."
+                )
+            tag = own_tag or path[-1]
+            self._put(path[:-1], tag, x)
+
+    def custom_events(self, step: int, wall_time: float) -> list[Event]:
+        """Call the functions that users registered."""
+        events = []
+        for x, path in self.custom:
+            for event in as_items(as_event(x, step, wall_time, name=path)):
+                if not isinstance(event, Event):
+                    raise IncompatibleTypeError(
+                        f"`as_event` for <{type(x).__name__}> must return a list of events, "
+                        f"not <{type(event).__name__}>."
+                    )
+                events.append(event)
+        return events
+
+    def add_mapping(self, mapping: Mapping[Any, Any], path: Keys = ()) -> None:
+        """Add each item of a mapping."""
+        self._guard.enter(path, len(mapping))
+        for key, x in mapping.items():
+            if type(key) is not str or not key.isascii() or not key:
+                key = checked_key(key)
+            if type(x) is dict:
+                self.add_mapping(x, (*path, key))
+            elif type(x) is float or type(x) is int:
+                self._put(path, key, x)
+            else:
+                self.add(x, (*path, key))
+
+    def _put(self, path: Keys, tag: str, x: Any) -> None:
+        run = run_name(path)
+        values = self.runs.setdefault(run, {})
+        if tag in values:
+            raise InputError(f"`{tag}` is given twice for the run {run!r}. Rename or drop one.")
+        values[tag] = self._cast(x, tag)
+
+
+@lru_cache(maxsize=1024)
+def run_name(keys: Keys) -> str:
+    """Join keys into the path of a run directory that lies inside the logdir."""
+    for key in keys:
+        leaves_logdir = key.startswith(("/", "\\")) or os.path.splitdrive(key)[0]
+        if leaves_logdir or ".." in re.split(r"[/\\]", key) or "\0" in key:
+            raise InputError(
+                f"Can't log into the run {key!r}: a run must be a relative path that stays inside "
+                "the logdir. Use `with_logdir` to log elsewhere."
+            )
+    parts = [part for key in keys for part in key.replace(os.sep, "/").split("/")]
+    return "/".join(part for part in parts if part not in ("", ".")) or "."
+
+
+def _summary(tag: str, leaf: float | str | SummaryValue) -> SummaryValue:
+    if isinstance(leaf, SummaryValue):
+        return leaf.replace(tag=tag, caveat="")
+    return bare_summary(leaf, tag)

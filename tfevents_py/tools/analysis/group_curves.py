@@ -1,0 +1,95 @@
+"""Take apart the table that `aggregate` gives, for a plot or a log of each group."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tfevents_py.records.base import identity
+from tfevents_py.tools.analysis.hparam_columns import differing
+from tfevents_py.tools.analysis.reduction import is_op
+from tfevents_py.tools.analysis.reshaping import check_columns
+
+
+class GroupCurves(NamedTuple):
+    """One group of `aggregate`. Its label names the hparams that tell it from the others."""
+
+    label: str
+    hparams: dict[str, Any]
+    curves: dict[str, pd.DataFrame]
+
+
+class Groups:
+    """The table that `aggregate` gives, taken apart into its `ops` and `groups`."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        check_columns(frame, ("tag", "step", "n"), "aggregate")
+        names = list(frame.columns)
+        self.ops = [name for name in names[names.index("n") + 1 :] if is_op(name)]
+        keys = frame[names[: names.index("tag")]]
+        starts = _changes(frame[[*keys, "tag"]])
+        settings = zip(*(_cells(column.iloc[starts]) for _, column in keys.items()), strict=True)
+        found: dict[Any, tuple[dict[str, Any], dict[str, list[pd.DataFrame]]]] = {}
+        for start, stop in pairwise([*starts, len(frame)]):
+            cells = zip(keys, next(settings, ()), strict=True)
+            hparams = {name: x for name, x in cells if x is not pd.NA}
+            curves = found.setdefault(identity(hparams), (hparams, {}))[1]  # type: ignore[arg-type]
+            curves.setdefault(frame["tag"].iloc[start], []).append(frame.iloc[start:stop])
+        labels = _labels([hparams for hparams, _ in found.values()])
+        self.groups = [
+            GroupCurves(label, hparams, {tag: _joined(parts) for tag, parts in curves.items()})
+            for label, (hparams, curves) in zip(labels, found.values(), strict=True)
+        ]
+
+
+def without_constants(frame: pd.DataFrame) -> pd.DataFrame:
+    """Drop the hparams that all groups share."""
+    names = list(frame.columns)
+    constant = [name for name in names[: names.index("tag")] if len(_changes(frame[[name]])) < 2]
+    return frame.drop(columns=constant)
+
+
+def _changes(frame: pd.DataFrame) -> list[int]:
+    """Return the rows that differ from the row before, and the first."""
+    changes = np.arange(len(frame)) == 0
+    for _, column in frame.items():
+        # pandas takes True for 1, and None for NaN for missing. A group doesn't.
+        is_loose = column.dtype == object or column.hasnans
+        keys = pd.Series([repr(identity(x)) for x in _cells(column)]) if is_loose else column
+        codes = pd.factorize(keys)[0]
+        changes[1:] |= codes[1:] != codes[:-1]
+    return np.flatnonzero(changes).tolist()
+
+
+def _cells(column: pd.Series[Any]) -> list[Any]:
+    """Return a column's values, with `pd.NA` for a missing one. A column of text has NaN there."""
+    is_text = column.dtype.kind == "O" and column.dtype != object
+    return [pd.NA if is_text and not isinstance(x, str) else x for x in column.tolist()]
+
+
+def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(parts) if len(parts) > 1 else parts[0]
+
+
+def _labels(groups: list[dict[str, Any]]) -> list[str]:
+    """Name each group by the hparams on which the groups differ."""
+    words: list[list[str]] = [[] for _ in groups]
+    for name in differing(groups):
+        spell = _speller([hparams[name] for hparams in groups if name in hparams])
+        for own, hparams in zip(words, groups, strict=True):
+            if name in hparams:
+                own.append(f"{name}={spell(hparams[name])}")
+    return [", ".join(own) or "all" for own in words]
+
+
+def _speller(values: list[Any]) -> Callable[[Any], str]:
+    """Return the briefest spelling that keeps these values apart."""
+
+    def brief(x: Any) -> str:
+        return f"{x:.4g}" if isinstance(x, float) else str(x)
+
+    return brief if len(set(map(brief, values))) == len(set(map(identity, values))) else repr

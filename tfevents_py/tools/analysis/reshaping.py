@@ -1,0 +1,103 @@
+"""Reshape tables of curves: a column for each tag, hparams beside the points, metrics as tags."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfevents_py.core.reading import Logs, Patterns, StepRange, Trials
+from tfevents_py.core.storage import Location
+from tfevents_py.errors import InputError
+from tfevents_py.tools.analysis.hparam_columns import distinct_names, hparams_by_row
+
+
+def check_columns(frame: pd.DataFrame, needed: tuple[str, ...], source: str) -> None:
+    if not isinstance(frame, pd.DataFrame) or not set(needed) <= set(frame.columns):
+        raise InputError(f"`frame` must have the columns {', '.join(needed)}, as `{source}` gives.")
+
+
+def to_wide(frame: pd.DataFrame) -> pd.DataFrame:
+    """Give each tag a column. Nothing is averaged or lost.
+
+    Args:
+        frame: From `read_scalars`.
+
+    Returns:
+        A row for each run and step, and one more each time a tag repeats that step. A step with
+        no point is `pd.NA`, and a logged NaN is NaN. A tag named "run" or "step" gains ".tag".
+
+    >>> log_event(loss=0.5, acc=0.75)
+    >>> log_event(loss=0.25)
+    >>> to_wide(read_scalars("logs"))
+      run  step   acc  loss
+    0   .     0  0.75   0.5
+    1   .     1  <NA>  0.25
+    """
+    check_columns(frame, ("run", "tag", "step", "value"), "read_scalars")
+    (run, _), (tag, tags) = pd.factorize(frame["run"]), pd.factorize(frame["tag"], sort=True)
+    step, value = frame["step"].to_numpy(), frame["value"].to_numpy(float)
+    step_rank, steps = pd.factorize(step, sort=True)
+    row, keys = pd.factorize(run * len(steps) + step_rank, sort=True)
+    cell = pd.Series(row * len(tags) + tag)
+    if not cell.is_unique:
+        repeat = cell.groupby(cell).cumcount().to_numpy()
+        row, keys = pd.factorize(row * (repeat.max() + 1) + repeat, sort=True)
+    values, gaps = np.zeros((len(tags), len(keys))), np.ones((len(tags), len(keys)), bool)
+    values[tag, row], gaps[tag, row] = value, False
+    source = np.empty(len(keys), np.int64)
+    source[row] = np.arange(len(row))
+    columns: dict[str, Any] = {"run": frame["run"].array.take(source), "step": step[source]}
+    names = distinct_names(map(str, tags), columns, ".tag").values()
+    columns |= dict(zip(names, map(pd.arrays.FloatingArray, values, gaps), strict=True))
+    return pd.DataFrame(columns, copy=False)
+
+
+def add_hparams(frame: pd.DataFrame, logdir: Location, *, resume: str = "latest") -> pd.DataFrame:
+    """Put beside each row the hparams of the trial that its run belongs to.
+
+    Args:
+        frame: Any table with a `run` column.
+        logdir: Where its runs are.
+        resume: What the table was read with.
+
+    Returns:
+        The table with a column for each hparam, which is `pd.NA` where a trial lacks it. One
+        whose name is taken gains ".hparam".
+
+    >>> summary = log_hparams(lr=0.1)
+    >>> log_event(valid={"loss": 0.5})
+    >>> add_hparams(read_scalars("logs"), "logs")[["run", "tag", "lr"]]
+         run   tag   lr
+    0  valid  loss  0.1
+    """
+    check_columns(frame, ("run",), "read_scalars")
+    # Whoever read the table has been told of any damage.
+    runs = list(map(str, frame["run"].unique())) or None
+    return with_hparams(frame, Logs(logdir, runs=runs, resume=resume, on_damage="ignore").trials)
+
+
+def with_hparams(frame: pd.DataFrame, trials: Trials) -> pd.DataFrame:
+    (codes, runs), names = pd.factorize(frame["run"]), trials.runs_by_name()
+    if strangers := set(runs) - names.keys():
+        raise InputError(
+            f"`logdir` has no run {min(strangers)!r}. Give the one that was read, and its `resume`."
+        )
+    rows = [trials.hparams.get(trials.places[names[run]].trial, {}) for run in runs]
+    hparams = hparams_by_row(rows, codes, frame.columns)
+    return pd.concat([frame, hparams.set_axis(frame.index)], axis=1)
+
+
+def read_metrics(logs: Logs, tags: Patterns, steps: StepRange, *, by_trial: bool) -> pd.DataFrame:
+    """Read scalars, with a metric's name as the `tag` where that is how it was asked for.
+
+    With `by_trial` all have that name, and each row has its trial's hparams.
+    """
+    points, asked = logs.scalars(tags, steps), set(tags or ())
+    metrics = (
+        logs.trials.places[run].metric(tag)
+        for run, tag in zip(points.runs, points.tags, strict=True)
+    )
+    points.tags = [
+        x if by_trial or x in asked else tag for x, tag in zip(metrics, points.tags, strict=True)
+    ]
+    return with_hparams(points.to_frame(), logs.trials) if by_trial else points.to_frame()
