@@ -1,5 +1,7 @@
 """reading scalars and hparams, checksums on"""
 
+import warnings
+
 import numpy as np
 from tbparse import SummaryReader
 
@@ -23,6 +25,11 @@ def run(scratch):
     ours = best(lambda: (read_scalars(sweep), read_hparams(sweep)))
     compare("read_scalars + read_hparams, 2,000 runs", ours, "tbparse", best(with_tbparse, 2), 40)
 
+    plain, resumed = (many_tags(scratch / str(back), back) for back in (0, 50))
+    with warnings.catch_warnings(action="ignore"):
+        ratio = best(lambda: read_scalars(resumed)) / best(lambda: read_scalars(plain))
+    limit("a million points under 5,000 tags, after resume()", ratio, "x as long", 1.3)
+
     with Logdir(scratch / "large") as large:
         for start in range(0, 1_000_000, 1000):
             values = np.random.default_rng(start).random(1000)
@@ -31,6 +38,17 @@ def run(scratch):
     action = "print(read_scalars(sys.argv[1]).memory_usage().sum())"
     peak, (result,) = peak_memory(setup, action, large.path)
     limit("peak memory, 10 million points", peak / int(result), "x the result", 3)
+
+
+def many_tags(path, back):
+    """Log 200 steps, and after 150 go `back` by some."""
+    tags, rng = [f"layer{number}/grad" for number in range(5000)], np.random.default_rng(0)
+    with Logdir(path) as logdir:
+        for count in range(200):
+            if count == 150 and back:
+                logdir.resume(count - back)
+            logdir.log_event(dict(zip(tags, rng.random(len(tags)).tolist(), strict=True)))
+    return path
 
 
 def million(name, path):
