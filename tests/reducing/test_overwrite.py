@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from support import plain
 
-from tfevents_py.core.storage.staging import holds_only_logs, staged
+from tfevents_py.core.storage.staging import staged
+from tfevents_py.core.storage.targets import holds_only_logs
 from tfevents_py.reducer import main, write_data_file, write_tb_events
 
 NOT_OURS = "Received the overwrite flag but the content of .* does not look like it was written"

@@ -4,7 +4,9 @@ Each module here with a command's name holds that `command`. It imports the libr
 function, so that `--help` starts at once.
 """
 
+import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -32,6 +34,11 @@ class _Tfevents(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows click would turn `--tag "loss*"` into the names of files. `reduce` has no
+        # patterns but its paths.
+        return super().main(*args, **options, windows_expand_args=sys.argv[1:2] == ["reduce"])
 
     def invoke(self, ctx: click.Context) -> object:
         with for_people():

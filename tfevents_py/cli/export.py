@@ -42,6 +42,7 @@ def command(
     """
     from tfevents_py.cli.printing import print_table
     from tfevents_py.core.reading import Logs
+    from tfevents_py.core.storage.targets import check_targets
     from tfevents_py.tools.analysis.reshaping import to_wide, with_hparams
     from tfevents_py.tools.export.write_table import table_writer, write_table
 
@@ -50,6 +51,8 @@ def command(
     if to_file is not None:
         table_writer(to_file, overwrite=overwrite)
     logs = Logs(logdir, **query)
+    if to_file is not None:
+        check_targets([to_file], overwrite=overwrite, inputs=logs.inputs)
     if media is not None:
         from tfevents_py.tools.export.write_media import save_media
 

@@ -24,7 +24,9 @@ def say(message: object) -> None:
 def for_people() -> Iterator[None]:
     """Run a command: a mistake is one message and status 1; a closed pipe and Ctrl-C are quiet."""
     if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # A pipe on Windows has the local code page, which holds few of the world's letters.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("always", TfeventsWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"Warning: {_as_options(message)}")

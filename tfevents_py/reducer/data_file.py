@@ -13,7 +13,8 @@ import pandas as pd
 from pandas.io.common import get_handle
 
 from tfevents_py.core.storage.files import Location, is_url, location_text
-from tfevents_py.core.storage.staging import is_data_file, staged
+from tfevents_py.core.storage.staging import staged
+from tfevents_py.core.storage.targets import is_data_file
 from tfevents_py.errors import InputError, MissingExtraError, WriteError, warn
 from tfevents_py.reducer.event_dirs import is_one_run
 from tfevents_py.reducer.reducing import Reduced

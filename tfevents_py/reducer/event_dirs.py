@@ -3,11 +3,13 @@
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 from tfevents_py.core.logdir.handle import Logdir
 from tfevents_py.core.storage.files import Location, location_text
-from tfevents_py.core.storage.staging import holds_only_logs, staged
+from tfevents_py.core.storage.staging import staged
+from tfevents_py.core.storage.targets import contents, holds_only_logs
 from tfevents_py.core.writing.writer import writer_for
 from tfevents_py.errors import InputError
 from tfevents_py.reducer.progress import progress
@@ -55,7 +57,7 @@ def write_tb_events(
             title = f"Writing {op} reduction to disk"
             if verbose and op in _BAND:
                 print(f"{title}...", file=sys.stderr)
-            with Logdir(draft) as logdir:
+            with closing(Logdir(draft)) as logdir:
                 # The run gets its file even if no step is left to write.
                 writer_for(str(draft)).log_blocks({".": [b""]})
                 for tag, curve in progress(curves.items(), title, verbose and op not in _BAND):
@@ -69,7 +71,7 @@ def write_tb_events(
 
 def is_one_run(path: Path) -> bool:
     """Tell whether a path is a directory of event files, without other runs below it."""
-    return path.is_dir() and all(map(Path.is_file, path.iterdir())) and holds_only_logs(path)
+    return path.is_dir() and all(map(Path.is_file, contents(path))) and holds_only_logs(path)
 
 
 def _with_band(reduced: Reduced) -> Reduced:

@@ -7,6 +7,7 @@ from typing import Any
 import xxhash
 
 from tfevents_py.core.format import hparams_codec
+from tfevents_py.errors import warn
 from tfevents_py.records import (
     Experiment,
     HParamInfo,
@@ -21,6 +22,7 @@ from tfevents_py.records import (
 )
 from tfevents_py.records.base import identity, number, several, text
 from tfevents_py.records.config import HParam, NestingGuard, flatten, plain_value
+from tfevents_py.records.secrets import HIDDEN, hide_secrets
 from tfevents_py.vctrs import as_items
 
 PLUGIN = "hparams"
@@ -54,6 +56,7 @@ def hparams_hparam(
         return HParamInfo(name, *labels, domain_interval=domain)
     guard = NestingGuard()
     values = [plain_value(x, (str(name),), guard) for x in as_items(domain)]
+    values = [hide_secrets({str(name): x})[str(name)] for x in values]
     shown = [hparams_codec.shown_value(x) if isinstance(x, tuple) else x for x in values]
     return HParamInfo(name, *labels, domain_discrete=shown)
 
@@ -132,7 +135,13 @@ def session_start(
     configs: list[Any], trial_id: str | None, time_created_secs: float | None
 ) -> SessionStartInfo:
     """Return the record of a trial with these configs."""
-    values = flatten(configs)
+    given = flatten(configs)
+    values = hide_secrets(given)
+    if hidden := [f"`{name}`" for name in changed_names(given, values)]:
+        warn(
+            f"Logs get published, so the secret in {', '.join(hidden)} is stored as {HIDDEN}. "
+            "If it is no secret, give it another name."
+        )
     if trial_id is None:
         trial_id = xxhash.xxh3_128_hexdigest(hparams_codec.exact_json(values, sort_keys=True))
     return SessionStartInfo(text(trial_id, "trial_id"), _time(time_created_secs), values)

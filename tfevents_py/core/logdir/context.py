@@ -1,32 +1,22 @@
 """Which logdir the module-level functions act on."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 
+from tfevents_py.core.logdir.blocks import enter_block, innermost_block, leave_block
 from tfevents_py.core.logdir.handle import Logdir
 from tfevents_py.core.storage import Location
 from tfevents_py.errors import IncompatibleTypeError
 
-# This context's open blocks, innermost last.
-BLOCKS: ContextVar[tuple[Logdir, ...]] = ContextVar("logdirs", default=())
-# The main thread's open blocks, innermost last, each with that thread's id.
-_main_blocks: dict[int, tuple[int, Logdir]] = {}
 _default: Logdir | None = None
 
 
 def current_logdir() -> Logdir:
     """Return this context's logdir, else the main thread's, else the default."""
     global _default
-    if blocks := BLOCKS.get():
-        return blocks[-1]
-    if _main_blocks:
-        for owner, logdir in list(_main_blocks.values())[-1:]:
-            # A task on the main thread must not follow another task's block.
-            if owner != threading.get_ident():
-                return logdir
+    if block := innermost_block():
+        return block.logdir
     if _default is None:
         _default = Logdir("logs")
     return _default
@@ -77,15 +67,11 @@ def with_logdir(logdir: Location) -> Iterator[Logdir]:
     ['run1']
     """
     with Logdir(logdir) as entered:
-        BLOCKS.set((*BLOCKS.get(), entered))
-        if threading.current_thread() is threading.main_thread():
-            _main_blocks[id(entered)] = threading.get_ident(), entered
+        enter_block(entered)
         try:
             yield entered
         finally:
-            _main_blocks.pop(id(entered), None)
-            # Not `reset`: blocks may end out of order, or in a later cell of a notebook.
-            BLOCKS.set(tuple(block for block in BLOCKS.get() if block is not entered))
+            leave_block(entered)
 
 
 def local_logdir(logdir: Location, stack: ExitStack) -> Logdir:

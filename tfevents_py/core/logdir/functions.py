@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tfevents_py.core.logdir.context import BLOCKS, current_logdir
+from tfevents_py.core.logdir.blocks import BLOCKS, THREADS_INHERIT
+from tfevents_py.core.logdir.context import current_logdir
 from tfevents_py.core.writing.run_file import LOCK
 from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
 from tfevents_py.records.base import integer
@@ -27,7 +28,8 @@ def log_event(*data: Any, step: int | None = None, **named: Any) -> None:
     1  train  loss     0    0.5
     """
     blocks = BLOCKS.get()
-    (blocks[-1] if blocks else current_logdir())._writer.log_event(data, step, named)
+    logdir = blocks[-1].logdir if blocks and not THREADS_INHERIT else current_logdir()
+    logdir._writer.log_event(data, step, named)
 
 
 def log_series(steps: Any, *data: Any, wall_times: Any = None, **named: Any) -> None:
@@ -55,7 +57,7 @@ def log_hparams(
 
     Nested configs flatten to dotted names. None, bools, numbers, text and tuples read back
     exactly; lists become tuples, and other objects text. Log all of them in one call:
-    TensorBoard shows only the first.
+    TensorBoard shows only the first. Passwords, keys and tokens are stored as `<hidden>`.
 
     Args:
         *hparams: Mappings, dataclasses, attrs instances or namespaces.

@@ -71,6 +71,11 @@ class Logs:
         chosen = Names(runs, "runs").choose({file.run for file in files})
         return cls([file for file in files if file.run in chosen], resume="all", **options)
 
+    @property
+    def inputs(self) -> list[str]:
+        """The paths of all files that were listed, which no output may replace."""
+        return [file.path for files in self._known.values() for file in files]
+
     @cached_property
     @collecting_seldom()
     def sessions(self) -> Sessions:

@@ -14,6 +14,7 @@ from contextlib import suppress
 
 from tfevents_py.core.format.framing import FRAMING_SIZE
 from tfevents_py.core.format.messages import version_frame
+from tfevents_py.core.storage.durable import flush_to_disk
 from tfevents_py.core.storage.files import BINARY, FILE_PREFIX, MARK
 from tfevents_py.errors import WriteError
 
@@ -233,6 +234,6 @@ def fsync(path: str, flags: int) -> None:
     """Flush a file or directory to the disk."""
     descriptor = os.open(path, flags)
     try:
-        os.fsync(descriptor)
+        flush_to_disk(descriptor)
     finally:
         os.close(descriptor)

@@ -59,7 +59,7 @@ class Writer:
         self.step, self.may_be_requeued, self._made = -1, True, time.time()
         self._markers = b""
         self._hparams: dict[str, HParam] = {}
-        self._has_points = False
+        self._has_points = self._said_global_step = False
         self._files = {}
         self._root_file = self._file(".")
 
@@ -78,9 +78,14 @@ class Writer:
             if type(named[tag]) is not float:
                 plain = plain and cast_in_place(named, tag)
         arguments = None if plain and named else _arguments(data, named)
+        counted = step is None
+        if counted and "global_step" in (arguments.runs.get(".", ()) if arguments else named):
+            self._warn_of_global_step()
+        if arguments is not None and arguments.custom:
+            self._log_custom(arguments, step)
+            return
 
         with LOCK:
-            counted = step is None
             if step is None:
                 # Taken before the write, so that Ctrl-C can skip a step but never repeat one.
                 step = self.step = self.step + 1
@@ -90,7 +95,7 @@ class Writer:
                 if arguments is None:
                     frames, file = frame_values(named, step, now), self._root_file
                     file.append(frames, now)
-                elif len(arguments.runs) == 1 and not arguments.custom:
+                elif len(arguments.runs) == 1:
                     run, values = arguments.runs.popitem()
                     frames, file = frame_values(values, step, now), self._file(run)
                     file.append(frames, now)
@@ -105,6 +110,33 @@ class Writer:
             self._has_points = True
         if step == 0 and counted:
             self.warn_of_fresh_count()
+
+    def _log_custom(self, arguments: Arguments, given: int | None) -> None:
+        """Log types that users registered. Their functions may be slow, so get no lock."""
+        with LOCK:
+            step = self.step + 1 if given is None else given
+            if given is None:
+                self.step = step
+        blocks = None
+        try:
+            blocks = _frame_arguments(arguments, step, time.time())
+            self.log_blocks(blocks)
+        except Exception as error:
+            with LOCK:
+                is_unwritten = blocks is None or isinstance(error, WriteError)
+                if given is None and self.step == step and is_unwritten:
+                    self.step = step - 1
+            raise
+        if step == 0 and given is None:
+            self.warn_of_fresh_count()
+
+    def _warn_of_global_step(self) -> None:
+        if not self._said_global_step:
+            self._said_global_step = True
+            warn(
+                "`global_step` is logged as a scalar of that name, and the step is the logdir's "
+                "own count. To choose the step, pass `step=`."
+            )
 
     def warn_of_fresh_count(self) -> None:
         """Say once that the counter began at 0 beside an older log. A requeued job can't know."""

@@ -10,6 +10,8 @@ from tfevents_py.core.storage import Location
 from tfevents_py.errors import InputError
 from tfevents_py.tools.analysis.hparam_columns import distinct_names, hparams_by_row
 
+MAX_WIDE_CELLS = 250_000_000  # unless the points fill a tenth of them
+
 
 def check_columns(frame: pd.DataFrame, needed: tuple[str, ...], source: str) -> None:
     if not isinstance(frame, pd.DataFrame) or not set(needed) <= set(frame.columns):
@@ -42,6 +44,11 @@ def to_wide(frame: pd.DataFrame) -> pd.DataFrame:
     if not cell.is_unique:
         repeat = cell.groupby(cell).cumcount().to_numpy()
         row, keys = pd.factorize(row * (repeat.max() + 1) + repeat, sort=True)
+    if len(tags) * len(keys) > max(MAX_WIDE_CELLS, 10 * len(frame)):
+        raise InputError(
+            f"These {len(tags):,} tags share so few steps that a column for each would take "
+            f"{len(keys):,} rows, nearly empty. Choose fewer tags, or keep the long table."
+        )
     values, gaps = np.zeros((len(tags), len(keys))), np.ones((len(tags), len(keys)), bool)
     values[tag, row], gaps[tag, row] = value, False
     source = np.empty(len(keys), np.int64)

@@ -1,6 +1,5 @@
 """Make a clean copy of a logdir, or of part of it."""
 
-import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -10,8 +9,10 @@ import numpy as np
 from tfevents_py.core.format import version_frame
 from tfevents_py.core.reading import Logs, Patterns, PerLabel, StepRange, Where, warn_of_superseded
 from tfevents_py.core.storage import Location, list_files
+from tfevents_py.core.storage.durable import flush_to_disk
 from tfevents_py.core.storage.files import FILE_PREFIX, location_text
-from tfevents_py.core.storage.staging import check_outside, check_targets, holds_only_logs, staged
+from tfevents_py.core.storage.staging import staged
+from tfevents_py.core.storage.targets import check_targets, holds_only_logs
 from tfevents_py.errors import InputError, WriteError, warn
 from tfevents_py.tools.editing.check_logdir import check_not_empty, warn_of_directories
 from tfevents_py.tools.editing.copier import Copier
@@ -73,8 +74,10 @@ def rewrite_logdir(
     )
     is_cut = resume == "split" or any(choice is not None for choice in choices)
     plan = Plan(tags, drop, drop_kinds, rename, steps, every, is_cut=is_cut)
-    check_targets([target], overwrite=overwrite, replaceable=Path.is_dir, inputs=[source])
-    check_outside(location_text(target, "target"), location_text(source, "source"))
+    given = [location_text(source, "source")]
+    check_targets(
+        [target], overwrite=overwrite, replaceable=Path.is_dir, inputs=given, outside=given
+    )
     events, others = list_files(source, others=is_side_file)
     check_not_empty(source, events)
     resume = "all" if resume == "latest" and not is_cut else resume
@@ -158,7 +161,7 @@ def _append(path: Path, records: bytes, *, sync: bool = False) -> None:
             file.write(records)
             if sync:
                 file.flush()
-                os.fsync(file.fileno())
+                flush_to_disk(file.fileno())
     except OSError as error:
         reason = f"Can't write the copy ({error.strerror})"
         raise WriteError(error.errno, reason, str(path)) from error

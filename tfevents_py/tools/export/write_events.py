@@ -1,6 +1,7 @@
 """Write statistics over seeds as logs, for TensorBoard."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +9,8 @@ import pandas as pd
 from tfevents_py.core.logdir.handle import Logdir
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.names import UniqueNames, portable_name
-from tfevents_py.core.storage.staging import check_outside, holds_only_logs, staged
+from tfevents_py.core.storage.staging import staged
+from tfevents_py.core.storage.targets import contents, holds_only_logs
 from tfevents_py.tools.analysis.group_curves import Groups
 from tfevents_py.tools.analysis.reduction import is_op
 
@@ -39,17 +41,18 @@ def write_events(
     1     all/n  loss    2.0
     """
     inputs = list(inputs)
-    for source in inputs:
-        check_outside(directory, source)
     statistics, names = Groups(frame), UniqueNames()
     with staged(
-        [directory], overwrite=overwrite, replaceable=_is_earlier_output, inputs=inputs
+        [directory],
+        overwrite=overwrite,
+        replaceable=_is_earlier_output,
+        inputs=inputs,
+        outside=inputs,
     ) as (draft,):
         draft.mkdir()
         for group in statistics.groups:
-            with Logdir(
-                draft / names.claim(portable_name(group.label.replace(", ", ",")))
-            ) as logdir:
+            name = names.claim(portable_name(group.label.replace(", ", ",")))
+            with closing(Logdir(draft / name)) as logdir:
                 if group.hparams:
                     logdir.log_hparams(group.hparams)
                 for tag, curve in group.curves.items():
@@ -64,4 +67,6 @@ def _is_earlier_output(path: Path) -> bool:
         runs = {run.name for run in group.iterdir() if run.is_dir()}
         return "n" in runs and all(map(is_op, runs - {"n"}))
 
-    return holds_only_logs(path) and all(x.is_dir() and is_group(x) for x in path.iterdir())
+    return holds_only_logs(path) and all(
+        x.is_dir() and is_group(x) for x in contents(path) if x.parent == path
+    )

@@ -23,6 +23,7 @@ from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.files import location_text
 from tfevents_py.core.storage.names import UniqueNames, portable_name
 from tfevents_py.core.storage.staging import staged
+from tfevents_py.core.storage.targets import contents
 from tfevents_py.errors import DamageError, DamageWarning, warn
 from tfevents_py.tools.export.spelling import json_value
 
@@ -77,7 +78,7 @@ def save_media(
         return label.tag is not None and is_asked_for and label.kind.function("files") is not None
 
     target = Path(location_text(directory, "directory"))
-    is_empty = target.is_dir() and not any(target.iterdir())
+    is_empty = target.is_dir() and not contents(target)
     with staged([directory], overwrite=overwrite or is_empty, replaceable=_is_export) as (draft,):
         export, catalog = _Export(draft), logs.catalog
         metrics = None if tags is None else choice.choose_series(logs.series(), is_media, "media")
@@ -154,7 +155,7 @@ def _is_export(path: Path) -> bool:
     """Tell whether a directory holds nothing but what its index lists."""
     if not path.is_dir():
         return False
-    present = {item.relative_to(path).as_posix() for item in path.rglob("*") if not item.is_dir()}
+    present = {item.relative_to(path).as_posix() for item in contents(path) if not item.is_dir()}
     try:
         lines = (path / _INDEX).read_text().splitlines() if present else []
         return present <= {_INDEX, *(json.loads(line)["file"] for line in lines)}

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from tfevents_py.core.storage import Location
-from tfevents_py.core.storage.staging import check_targets, staged
+from tfevents_py.core.storage.staging import staged
+from tfevents_py.core.storage.targets import check_targets
 from tfevents_py.errors import InputError, import_extra
 from tfevents_py.tools.export.spelling import (
     Missing,
@@ -133,15 +134,23 @@ def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
     import pyarrow
     import pyarrow.parquet
 
+    def encodable(text: str) -> str:
+        return text.encode(errors="backslashreplace").decode()
+
     def arrow(column: pd.Series[Any]) -> Any:
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            names = arrow(column.cat.categories.to_series())
+            codes = column.cat.codes.to_numpy()
+            return pyarrow.DictionaryArray.from_arrays(codes, names, mask=codes < 0)
         if column.dtype == object:
             # A Parquet column has one type, so a mixed one is spelt as text.
-            cells = [None if x is Missing else spelt(x) for x in column_cells(column)]
+            cells = [None if x is Missing else encodable(spelt(x)) for x in column_cells(column)]
             return pyarrow.array(cells, pyarrow.string())
         # By default pyarrow would turn a logged NaN into a null.
         return pyarrow.array(column.to_numpy() if column.dtype == float else column)
 
-    pyarrow.parquet.write_table(pyarrow.table({name: arrow(x) for name, x in frame.items()}), path)
+    columns = {encodable(str(name)): arrow(x) for name, x in frame.items()}
+    pyarrow.parquet.write_table(pyarrow.table(columns), path)
 
 
 def write_excel(

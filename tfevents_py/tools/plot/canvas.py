@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tfevents_py.core.storage import Location
-from tfevents_py.core.storage.staging import check_targets, staged
+from tfevents_py.core.storage.staging import staged
+from tfevents_py.core.storage.targets import check_targets
 from tfevents_py.errors import InputError, import_extra
 from tfevents_py.tools.export.spelling import printable, without_common_ends
 
@@ -55,7 +56,7 @@ class Canvas:
             axes.tick_params(labelsize=9)
             axes.margins(x=0.01)
         self._keys = keys
-        self._numeric = all(type(key) in (int, float) and math.isfinite(key) for key in keys)
+        self._numeric = all(type(key) in (int, float) and abs(key) < 1e300 for key in keys)
         self.colors = self._colors()
 
     def finish(self, title: str, labels: Sequence[str]) -> Figure:
