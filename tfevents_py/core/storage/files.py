@@ -11,7 +11,13 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import attrs
 
-from tfevents_py.errors import IncompatibleTypeError, InputError, LogdirNotFoundError, warn
+from tfevents_py.errors import (
+    IncompatibleTypeError,
+    InputError,
+    LogdirNotFoundError,
+    WriteError,
+    warn,
+)
 
 Location: TypeAlias = "str | os.PathLike[str]"
 
@@ -63,6 +69,31 @@ class EventFile:
     @classmethod
     def fetch_heads(cls, files: Sequence[Self], size: int) -> None:
         """Learn that the first bytes of these files are about to be read."""
+
+
+def read_whole(files: Sequence[EventFile]) -> list[bytes]:
+    """Return the bytes of many small files. A store is asked for many at once."""
+    if files:
+        files[0].read_ahead(files, [0] * len(files))
+    return [file.read(0, file.size) for file in files]
+
+
+def write_whole(path: str, data: bytes) -> None:
+    """Make or replace a local file in one step, so that no reader sees a part of it."""
+    folder = os.path.dirname(path)
+    draft = os.path.join(folder, STAGE_PREFIX + os.urandom(8).hex())
+    try:
+        os.makedirs(folder, exist_ok=True)
+        with open(draft, "xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    except OSError as error:
+        raise WriteError(error.errno, f"Can't write the file ({error.strerror})", path) from error
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
 
 
 def location_text(logdir: Location, arg: str = "logdir") -> str:

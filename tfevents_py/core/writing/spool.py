@@ -19,6 +19,7 @@ from tfevents_py.core.format.framing import HEADER_SIZE, record_end
 from tfevents_py.core.storage import EventFile, find_files
 from tfevents_py.core.storage.files import FILE_PREFIX
 from tfevents_py.core.storage.urls import open_store, redact, store_errors
+from tfevents_py.core.writing.outbox import Outbox
 from tfevents_py.errors import StoreError, import_extra
 
 _MAX_PART = 64 << 20
@@ -50,6 +51,7 @@ class Spool:
             Path(os.environ.get("TFEVENTS_SPOOL") or "~/.tf-events-spool").expanduser().absolute()
         )
         self.directory = self._home / xxhash.xxh3_128_hexdigest(place.encode())
+        self.outbox = Outbox(self.directory)
         self._filelock = import_extra("filelock", "remote")
 
     def prepare(self) -> None:
@@ -62,12 +64,25 @@ class Spool:
             return 0
         total = 0
         with self._filelock.FileLock(self.directory / "lock"):
+            if versions := self.outbox.waiting():
+                self._put(files := self.outbox.contents(versions))
+                for path in versions:
+                    path.unlink()
+                total += sum(map(len, files.values()))
             while batch := list(self._next_parts()):
-                self._put(batch)
+                self._put({f"{x.file.relative}.{x.start:015}": x.data for x in batch})
                 for part in batch:
                     _note(part.file, part.stop, part.stop)
                 total += sum(len(part.data) for part in batch)
         return total
+
+    def get_file(self, name: str) -> bytes | None:
+        """Return an ordinary file as the store will have it after the next upload."""
+        if (data := self.outbox.get(name)) is None:
+            store, root = open_store(self.url)
+            with store_errors(self.url, "read", store), suppress(FileNotFoundError):
+                data = store.cat_file(f"{root}/{name}")
+        return data
 
     def own_files(self) -> list[EventFile]:
         """Return the files that this process wrote."""
@@ -102,11 +117,11 @@ class Spool:
                 room -= len(records)
                 yield _Part(file, sent, sent + len(records), version + records)
 
-    def _put(self, batch: list[_Part]) -> None:
+    def _put(self, files: dict[str, bytes]) -> None:
         for wait in (*_RETRY_WAITS, None):
             try:
                 store, root = open_store(self.url)
-                objects = {_key(root, part): part.data for part in batch}
+                objects = {f"{root}/{name}": data for name, data in files.items()}
                 with store_errors(self.url, "upload to", store):
                     # On object stores, which are the asynchronous ones, this would make buckets.
                     for folder in (
@@ -122,11 +137,6 @@ class Spool:
                         f"The next upload sends them, as does `tfevents upload {redact(self.url)}`."
                     ) from None
                 time.sleep(wait)
-
-
-def _key(root: str, part: _Part) -> str:
-    folder = root if part.file.run == "." else f"{root}/{part.file.run}"
-    return f"{folder}/{part.file.name}.{part.start:015}"
 
 
 def _whole_records(file: EventFile, offset: int, limit: int = _MAX_PART) -> bytes:
