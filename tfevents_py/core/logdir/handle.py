@@ -1,6 +1,7 @@
 """The public handle on a log directory."""
 
 import os
+import posixpath
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -8,10 +9,10 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, Self
 
 from tfevents_py.core.kinds.hparams import hparams_summary, session_start, summary_hparams_config
-from tfevents_py.core.storage.files import Location, absolute, find_files, is_url, write_whole
+from tfevents_py.core.storage.files import MARK, Location, absolute, is_url, write_whole
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.core.writing.writer import State, writer_for
-from tfevents_py.errors import InputError, LogdirNotFoundError
+from tfevents_py.errors import InputError, LogdirNotFoundError, TfeventsError
 from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
 from tfevents_py.records.base import integer
 
@@ -114,8 +115,9 @@ class Logdir:
 
     def _store_has_logs(self) -> bool:
         with suppress(OSError):
-            own = self._writer.own_names()
-            return any(not file.name.startswith(own) for file in find_files(self._location))
+            keys = self._spool.store.find(patience=1) if self._spool else None
+            own, names = self._writer.own_names(), map(posixpath.basename, keys or ())
+            return any(MARK in name and not name.startswith(own) for name in names)
         return False
 
     def _put_file(self, relative_name: str, data: bytes) -> None:
@@ -150,8 +152,14 @@ class Logdir:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            self.close()
+        except TfeventsError as failure:
+            # What ended the block matters most, and the user may be waiting to catch it.
+            if not isinstance(error, Exception | KeyboardInterrupt):
+                raise
+            error.add_note(f"Closing the logdir failed too. {type(failure).__name__}: {failure}")
 
     def __fspath__(self) -> str:
         return self._location

@@ -10,6 +10,7 @@ from tfevents_py.core.format.bulk.scan import first_payload
 from tfevents_py.core.format.messages import WRITER_PREFIX
 from tfevents_py.core.format.schema import EventMessage
 from tfevents_py.core.storage import EventFile
+from tfevents_py.core.storage.files import fetch_heads
 
 
 class Origin(NamedTuple):
@@ -37,8 +38,7 @@ def in_reading_order(files: Iterable[EventFile]) -> tuple[list[EventFile], dict[
 
 
 def read_origins(files: Sequence[EventFile]) -> dict[EventFile, Origin]:
-    if files:
-        files[0].fetch_heads(files, 4096)
+    fetch_heads(files, 4096)
     return {file: _origin(file) for file in files}
 
 

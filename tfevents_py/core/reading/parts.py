@@ -14,7 +14,6 @@ import attrs
 
 from tfevents_py.core.reading.stream import PROGRESS
 from tfevents_py.core.storage import EventFile
-from tfevents_py.core.storage.files import is_url
 from tfevents_py.errors import IncompatibleTypeError, LogdirNotFoundError
 
 R = TypeVar("R")
@@ -81,12 +80,12 @@ def _by_workers(
 
 def _anchored(part: Part) -> Part:
     """Make local paths absolute, since a worker has a working directory of its own."""
-    return [x if is_url(x.path) else attrs.evolve(x, path=os.path.abspath(x.path)) for x in part]
+    return [x if x.store else attrs.evolve(x, path=os.path.abspath(x.path)) for x in part]
 
 
 def _in_worker(read: Callable[[Part], R], part: Part, path: str | None) -> Any:
     """Return a part's result, or leave it in the file at `path`."""
-    if part and not any(is_url(file.path) or os.path.exists(file.path) for file in part):
+    if part and not any(file.store or os.path.exists(file.path) for file in part):
         raise LogdirNotFoundError(
             f"A worker can't find {part[0].path!r}. Workers must see the logs at the same path."
         )

@@ -1,8 +1,8 @@
 """Stream files as checked records, then as columns, and tell the user of any damage."""
 
+import concurrent.futures
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
@@ -13,6 +13,7 @@ from tfevents_py.core.format.bulk.labels import PerLabel
 from tfevents_py.core.format.bulk.salvage import Cursor
 from tfevents_py.core.format.bulk.scan import WINDOW, Frames, scan
 from tfevents_py.core.storage import EventFile
+from tfevents_py.core.storage.files import read_ahead
 from tfevents_py.errors import DamageError, DamageWarning, check_choice, warn
 from tfevents_py.records import Damage
 
@@ -33,8 +34,7 @@ def stream(
 
     With `cursors`, go on from those. With a `needle`, decode only the records that hold it.
     """
-    if files:
-        files[0].read_ahead(files, [x.offset for x in cursors] if cursors else [0] * len(files))
+    read_ahead(files, [cursor.offset for cursor in cursors or ()])
     total = sum(file.size for file in files)
     with PROGRESS.get()(total) as bar:
         # With small files the threads would only wait for each other.
@@ -51,15 +51,21 @@ def stream(
 
 def _ahead(windows: Iterator[Frames]) -> Iterator[Frames]:
     """Read and verify the next window in a thread, since that mostly runs without the GIL."""
-    with ThreadPoolExecutor(1, "tfevents reading") as pool:
-        try:
-            future = pool.submit(next, windows, None)
-        except RuntimeError:  # Python is shutting down, and starts no thread.
-            yield from windows
-            return
-        while (frames := future.result()) is not None:
-            future = pool.submit(next, windows, None)
+    frames = next(windows, None)
+    with ExitStack() as stack:
+        pool = None
+        while frames is not None:
+            try:
+                pool = pool or stack.enter_context(
+                    concurrent.futures.ThreadPoolExecutor(1, "tfevents reading")
+                )
+                future = pool.submit(next, windows, None)
+            except RuntimeError:  # Python has begun to exit, and refuses thread pools.
+                yield frames
+                yield from windows
+                return
             yield frames
+            frames = future.result()
 
 
 class RunDecoder(Decoder):

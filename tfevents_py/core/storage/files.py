@@ -5,9 +5,9 @@ import re
 import stat
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from operator import attrgetter
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import attrs
 
@@ -15,9 +15,13 @@ from tfevents_py.errors import (
     IncompatibleTypeError,
     InputError,
     LogdirNotFoundError,
+    StoreError,
     WriteError,
     warn,
 )
+
+if TYPE_CHECKING:
+    from tfevents_py.core.storage.store import Store
 
 Location: TypeAlias = "str | os.PathLike[str]"
 
@@ -43,6 +47,7 @@ class EventFile:
     size: int
     identity: Hashable
     modified: float
+    store: "Store | None" = attrs.field(default=None, kw_only=True, repr=False)
 
     def read(self, offset: int, size: int) -> bytes:
         """Return up to `size` bytes. No file stays open, so any number can be read."""
@@ -62,35 +67,51 @@ class EventFile:
         """Its path below the logdir, with slashes."""
         return self.name if self.run == "." else f"{self.run}/{self.name}"
 
-    @classmethod
-    def read_ahead(cls, files: Sequence[Self], offsets: Sequence[int]) -> None:
-        """Learn that these files are about to be read, in order. A disk needs no warning."""
 
-    @classmethod
-    def fetch_heads(cls, files: Sequence[Self], size: int) -> None:
-        """Learn that the first bytes of these files are about to be read."""
+def read_ahead(files: Sequence[EventFile], offsets: Sequence[int] | None = None) -> None:
+    """Say that these files are about to be read, in order. A disk needs no warning."""
+    if any(file.store for file in files):
+        from tfevents_py.core.storage.remote import plan_reads
+
+        plan_reads(files, offsets or [0] * len(files))
+
+
+def fetch_heads(files: Sequence[EventFile], size: int) -> None:
+    """Say that the first bytes of these files are about to be read."""
+    if any(file.store for file in files):
+        from tfevents_py.core.storage.remote import keep_heads
+
+        keep_heads(files, size)
 
 
 def read_whole(files: Sequence[EventFile]) -> list[bytes]:
     """Return the bytes of many small files. A store is asked for many at once."""
-    if files:
-        files[0].read_ahead(files, [0] * len(files))
+    read_ahead(files)
     return [file.read(0, file.size) for file in files]
 
 
-def write_whole(path: str, data: bytes) -> None:
+@contextmanager
+def write_errors(path: Location) -> Iterator[None]:
+    """Turn the system's refusal to write into a `WriteError` that names the file."""
+    try:
+        yield
+    except OSError as error:
+        message = f"Can't write the file ({error.strerror})"
+        raise WriteError(error.errno, message, os.fspath(path)) from error
+
+
+def write_whole(path: Location, data: bytes) -> None:
     """Make or replace a local file in one step, so that no reader sees a part of it."""
     folder = os.path.dirname(path)
     draft = os.path.join(folder, STAGE_PREFIX + os.urandom(8).hex())
     try:
-        os.makedirs(folder, exist_ok=True)
-        with open(draft, "xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
-    except OSError as error:
-        raise WriteError(error.errno, f"Can't write the file ({error.strerror})", path) from error
+        with write_errors(path):
+            os.makedirs(folder, exist_ok=True)
+            with open(draft, "xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, path)
     finally:
         with suppress(OSError):
             os.remove(draft)
@@ -113,9 +134,21 @@ def is_url(location: str) -> bool:
     return re.match(r"[A-Za-z][\w+.-]+(://|::)", location) is not None and "://" in location
 
 
+def file_url_path(url: str) -> str | None:
+    """Return the path that a file:// URL names. Anything else gives None."""
+    if not (match := re.fullmatch(r"(?:file|local)://(?:localhost(?=/))?(.+)", url, re.DOTALL)):
+        return None
+    from urllib.parse import unquote
+
+    path = os.path.expanduser(re.sub(r"^/(?=[A-Za-z]:[/\\])", "", match[1]))
+    # `Path.as_uri` escapes characters such as "=". A URL made by hand may hold a real "%".
+    return path if os.path.exists(path) else unquote(path, errors="surrogateescape")
+
+
 def local_path(location: Location) -> str | None:
     """Return where a path or a file:// URL really leads on this machine. Other URLs give None."""
-    path = os.path.expanduser(re.sub(r"^(\w+::)*(file|local)://", "", location_text(location)))
+    text = location_text(location)
+    path = file_url_path(re.sub(r"^(\w+::)*", "", text)) or text
     return None if is_url(path) else os.path.realpath(path)
 
 
@@ -150,6 +183,7 @@ def list_files(
     `skip` is asked of each local directory's path. What can't be listed is told to `report`.
     """
     root = location_text(logdir)
+    root = file_url_path(root) or root
     if is_url(root):
         from tfevents_py.core.storage.remote import list_store
 
@@ -295,7 +329,7 @@ def _spare(file: EventFile, originals: list[EventFile]) -> EventFile | None:
     is_hidden = file.name.startswith(".")
     if file.name.startswith("._") or (is_hidden and any(x.name in file.name for x in originals)):
         return file
-    with suppress(OSError):
+    try:
         for original in originals:
             # A hidden one is still being transferred, and will replace the original.
             shorter = file if file.size <= original.size else original
@@ -303,4 +337,8 @@ def _spare(file: EventFile, originals: list[EventFile]) -> EventFile | None:
             ends = {each.read(offset, shorter.size - offset) for each in (file, original)}
             if shorter.size and len(ends) == 1:
                 return file if is_hidden else shorter
+    except StoreError:
+        raise  # Taken for no copy, it would double the rows.
+    except OSError:
+        pass  # Reading it will report this.
     return None

@@ -3,79 +3,91 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Any
+from itertools import groupby
+from urllib.parse import unquote
 
 import attrs
 
 from tfevents_py.core.storage.files import MARK, STAGE_PREFIX, EventFile, Listing
-from tfevents_py.core.storage.urls import open_store, redact, store_errors
+from tfevents_py.core.storage.store import Facts, Store
+from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import LogdirNotFoundError
 
 _BLOCK = 8 << 20
 _BATCH_BYTES, _BATCH_BLOCKS = 64 << 20, 256
+# Each store has its own names for what changes when an object is replaced, and for when it was.
+_VERSIONS = ("ETag", "etag", "CRC", "Last-Modified")
+_TIMES = ("LastModified", "last_modified", "mtime", "created")
 
 
 @attrs.define(eq=False)
 class RemoteFile(EventFile):
     """An object. `path` is its URL without credentials, and `key` its path in the store."""
 
-    url: str = attrs.field(repr=False)
-    store: Any = attrs.field(repr=False)
+    store: Store = attrs.field(kw_only=True, repr=False)
     key: str = attrs.field(repr=False)
     head: bytes = attrs.field(default=b"", repr=False)
-    plan: _Plan | None = attrs.field(default=None, repr=False)
+    plan: _Plan | None = attrs.field(default=None, init=False, repr=False)
 
     def read(self, offset: int, size: int) -> bytes:
         stop = min(offset + size, self.size)
         data = self.head[offset:stop]
-        if offset + len(data) >= stop:
+        if (start := offset + len(data)) >= stop:
             return data
-        with store_errors(self.url, "read", self.store):
-            start = offset + len(data)
-            rest = self.plan.read(self, start, stop) if self.plan else None
-            return data + (self.store.cat_file(self.key, start, stop) if rest is None else rest)
+        rest = self.plan.read(self, start, stop) if self.plan else None
+        return data + (_fetch([(self, start, stop)])[0] if rest is None else rest)
 
-    @classmethod
-    def read_ahead(cls, files: Sequence[Any], offsets: Sequence[int]) -> None:
-        plan = _Plan(files, offsets)
-        for file in files:
-            file.plan = plan
 
-    @classmethod
-    def fetch_heads(cls, files: Sequence[Any], size: int) -> None:
-        files = [file for file in files if file.size and not file.head]
-        if files:
-            with store_errors(files[0].url, "read", files[0].store):
-                heads = _fetch([(file, 0, min(size, file.size)) for file in files])
-            for file, head in zip(files, heads, strict=True):
-                file.head = head
+def plan_reads(files: Sequence[EventFile], offsets: Sequence[int]) -> None:
+    """Have the objects among some files fetched in batches, from these offsets on."""
+    pairs = zip(files, offsets, strict=True)
+    starts = {file: offset for file, offset in pairs if isinstance(file, RemoteFile)}
+    plan = _Plan(starts)
+    for file in starts:
+        file.plan = plan
+
+
+def keep_heads(files: Sequence[EventFile], size: int) -> None:
+    """Fetch the first bytes of the objects among some files, and keep them."""
+    objects = [x for x in files if isinstance(x, RemoteFile) and x.size and not x.head]
+    for first in range(0, len(objects), _BATCH_BLOCKS):
+        batch = objects[first : first + _BATCH_BLOCKS]
+        heads = _fetch([(file, 0, min(size, file.size)) for file in batch])
+        for file, head in zip(batch, heads, strict=True):
+            file.head = head
 
 
 _Block = tuple[RemoteFile, int, int]
 
 
+def _block_size(file: RemoteFile) -> int:
+    # A web server may answer each request with the whole file, so it is asked seldom.
+    return _BATCH_BYTES if file.store.is_web else _BLOCK
+
+
 class _Plan:
     """The blocks that a reader will ask for, in order. A miss fetches a batch of them at once."""
 
-    def __init__(self, files: Sequence[RemoteFile], offsets: Sequence[int]) -> None:
+    def __init__(self, offsets: dict[RemoteFile, int]) -> None:
         self._blocks: list[_Block] = []
         self._firsts: dict[RemoteFile, tuple[int, int]] = {}
         self._held: dict[int, bytes] = {}
-        for file, offset in zip(files, offsets, strict=True):
-            origin = max(offset, len(file.head))
+        for file, offset in offsets.items():
+            origin, size = max(offset, len(file.head)), _block_size(file)
             self._firsts[file] = len(self._blocks), origin
-            starts = range(origin, file.size, _BLOCK)
-            self._blocks += [(file, start, min(start + _BLOCK, file.size)) for start in starts]
+            starts = range(origin, file.size, size)
+            self._blocks += [(file, start, min(start + size, file.size)) for start in starts]
 
     def read(self, file: RemoteFile, start: int, stop: int) -> bytes | None:
         first, origin = self._firsts[file]
         if start < origin:
             return None
-        parts = []
-        for index in range((start - origin) // _BLOCK, (stop - 1 - origin) // _BLOCK + 1):
-            begin = origin + index * _BLOCK
+        parts, size = [], _block_size(file)
+        for index in range((start - origin) // size, (stop - 1 - origin) // size + 1):
+            begin = origin + index * size
             parts.append(self._block(first + index)[max(start - begin, 0) : stop - begin])
         return b"".join(parts)
 
@@ -94,44 +106,46 @@ class _Plan:
 
 def list_store(url: str, others: Callable[[str, bool], object] | None) -> Listing:
     """List the files under a URL, or the one that it names."""
-    store, root = open_store(url)
-    with store_errors(url, "list", store):
-        store.invalidate_cache()
-        try:
-            listing = store.find(root, detail=True)
-            exists = bool(listing) or store.exists(root)
-        except FileNotFoundError:
-            exists = False
-    if not exists:
-        raise LogdirNotFoundError(f"There is nothing at {redact(url)!r}.")
+    store, shown = Store(url), redact(url)
+    if (listing := store.find()) is None:
+        raise LogdirNotFoundError(f"There is nothing at {shown!r}.")
     files = Listing([], [])
     for key, facts in listing.items():
-        inner = "" if key.rstrip("/") == root else key.removeprefix(root).lstrip("/")
-        run, name = posixpath.split(inner)
+        if facts["type"] != "file" or key.endswith("/"):  # Consoles make such keys for folders.
+            continue
+        inner = key.removeprefix(store.root).lstrip("/").removeprefix("./")
+        relative = inner or posixpath.basename(redact(key))
+        run, name = posixpath.split(unquote(relative) if store.is_web else relative)
         is_log = MARK in name or (not inner and len(listing) == 1)
-        is_wanted = is_log or (others and others(name, False))
-        if is_wanted and facts["type"] == "file" and f"/{STAGE_PREFIX}" not in f"/{run}":
-            path = posixpath.join(redact(url), inner) if inner else redact(url)
-            identity = path, facts.get("ETag") or facts.get("etag")
-            described = name or posixpath.basename(key), path, facts["size"], identity, _time(facts)
-            file = RemoteFile(run or ".", *described, url, store, key)
-            (files.events if is_log else files.others).append(file)
+        if (is_log or (others and others(name, False))) and f"/{STAGE_PREFIX}" not in f"/{run}":
+            facts = store.describe(key) if facts.get("size") is None else facts
+            path = _below(shown, inner)
+            identity = path, *map(facts.get, _VERSIONS)
+            described = run or ".", name, path, facts["size"], identity, _time(facts)
+            (files.events if is_log else files.others).append(
+                RemoteFile(*described, key, store=store)
+            )
     return files
 
 
+def _below(url: str, name: str) -> str:
+    """In a chain such as "zip://logs::s3://bucket/a.zip", the path is that of the first link."""
+    links = re.split(r"::(?=\w+://)", url)
+    at = next(number for number, link in enumerate(links) if "://" in link)
+    links[at] = posixpath.join(links[at], name) if name else links[at]
+    return "::".join(links)
+
+
 def _fetch(blocks: Sequence[_Block]) -> list[bytes]:
-    files, starts, stops = map(list, zip(*blocks, strict=True))
-    keys = [file.key for file in files]
-    results: list[bytes] = files[0].store.cat_ranges(keys, starts, stops, on_error="return")
-    for result in results:
-        if isinstance(result, BaseException):
-            raise result
-    return results
+    return [
+        data
+        for store, own in groupby(blocks, lambda block: block[0].store)
+        for data in store.read([(file.key, start, stop) for file, start, stop in own])
+    ]
 
 
-def _time(facts: dict[str, Any]) -> float:
-    """Return an object's time of change. Each store has its own name and type for it."""
-    for name in ("LastModified", "last_modified", "mtime", "created"):
-        if isinstance(time := facts.get(name), datetime | int | float):
+def _time(facts: Facts) -> float:
+    for time in map(facts.get, _TIMES):
+        if isinstance(time, datetime | int | float):
             return time.timestamp() if isinstance(time, datetime) else time
     return 0.0

@@ -24,7 +24,7 @@ class Outbox:
         newest = max((int(path.suffix[1:]) for path in self.waiting(name)), default=0)
         version = max(time.time_ns(), newest + 1)
         path = self._directory / f"{_stem(name)}.{version:020}"
-        write_whole(str(path), name.encode() + b"\0" + data)
+        write_whole(path, name.encode() + b"\0" + data)
 
     def get(self, name: str) -> bytes | None:
         """Return the newest version, unless it has been sent."""

@@ -6,10 +6,9 @@ processes on a machine share one spool for each URL, and whichever uploads sends
 """
 
 import os
-import posixpath
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,15 +16,18 @@ import xxhash
 
 from tfevents_py.core.format.framing import HEADER_SIZE, record_end
 from tfevents_py.core.storage import EventFile, find_files
-from tfevents_py.core.storage.files import FILE_PREFIX
-from tfevents_py.core.storage.urls import open_store, redact, store_errors
+from tfevents_py.core.storage.files import FILE_PREFIX, STAGE_PREFIX, write_errors, write_whole
+from tfevents_py.core.storage.helper import is_exiting
+from tfevents_py.core.storage.store import SilentStoreError, Store, time_limit
+from tfevents_py.core.storage.urls import redact
 from tfevents_py.core.writing.outbox import Outbox
-from tfevents_py.errors import StoreError, import_extra
+from tfevents_py.errors import LogdirNotFoundError, StoreError, import_extra
 
 _MAX_PART = 64 << 20
 _RETRY_WAITS = (0.5, 2.0)
 # Another process may still be appending to a file that has been sent, but hardly after this long.
 _KEEP_SECONDS = 7 * 86400
+_CLAIM, _LOCK = ".used-by-", "lock"
 # One URL names different places under different settings.
 _SETTINGS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_PROFILE", "AZURE_STORAGE_ACCOUNT_NAME")
 
@@ -38,32 +40,64 @@ class _Part(NamedTuple):
 
 
 class Spool:
-    """The local directory for one URL."""
+    """The local directory for one URL, as `process` opened it."""
 
     def __init__(self, url: str) -> None:
-        self.url = url
-        options = open_store(url)[0].storage_options
-        endpoint = options.get("endpoint_url") or (options.get("client_kwargs") or {}).get(
-            "endpoint_url"
-        )
-        place = repr([url, endpoint, *map(os.environ.get, _SETTINGS)])
-        self._home = (
-            Path(os.environ.get("TFEVENTS_SPOOL") or "~/.tf-events-spool").expanduser().absolute()
-        )
-        self.directory = self._home / xxhash.xxh3_128_hexdigest(place.encode())
+        self.url, self.store, self.process = url, Store(url), os.getpid()
+        place = repr([url, self.store.endpoint, *map(os.environ.get, _SETTINGS)])
+        home = Path(os.environ.get("TFEVENTS_SPOOL") or "~/.tf-events-spool").expanduser()
+        self.directory = home.absolute() / xxhash.xxh3_128_hexdigest(place.encode())
         self.outbox = Outbox(self.directory)
-        self._filelock = import_extra("filelock", "remote")
+        self._claim = self.directory / f"{_CLAIM}{os.urandom(8).hex()}"
+        if not is_exiting():
+            import_extra("filelock", "remote")
 
-    def prepare(self) -> None:
-        """Make the directory, which other users of the machine can't read."""
-        self.directory.mkdir(0o700, parents=True, exist_ok=True)
+    @property
+    def advice(self) -> str:
+        return (
+            f"Nothing is lost: the records are in {str(self.directory)!r}. "
+            f"The next upload sends them, as does `tfevents upload {redact(self.url)}`."
+        )
+
+    def claim(self) -> None:
+        """Make the directory, which other users can't read, and keep others from removing it."""
+        with write_errors(self._claim):
+            while True:
+                self.directory.mkdir(0o700, parents=True, exist_ok=True)
+                with suppress(FileNotFoundError):  # Its last user has just removed it.
+                    return self._claim.touch()
+
+    def is_claimed(self) -> bool:
+        return self._claim.exists()
+
+    def release(self, process: int) -> None:
+        """Remove what a process that has ended logged, if it has been sent, and its claim."""
+        _remove_sent(self.files_of(process))
+        if process == self.process:
+            with suppress(OSError):
+                self._claim.unlink()
+        _remove_if_unused(self.directory)
+
+    def files_of(self, process: int) -> list[EventFile]:
+        return [x for x in _files(self.directory) if x.name.split(".")[-2:-1] == [str(process)]]
+
+    def has_unsent(self) -> bool:
+        files = _files(self.directory)
+        return bool(self.outbox.waiting()) or any(_progress(x)[0] < x.size for x in files)
+
+    def get_file(self, name: str) -> bytes | None:
+        """Return an ordinary file as the store will have it after the next upload."""
+        data = self.outbox.get(name)
+        return self.store.get(name) if data is None else data
 
     def send(self) -> int:
-        """Upload every whole record that hasn't been, and return the number of bytes."""
-        if not self.directory.exists():
+        """Upload every whole record and file that hasn't been, and return the number of bytes."""
+        if not self.has_unsent():
             return 0
+        if self.store.needs_helper:
+            return self.store.helper().call(self.send)
         total = 0
-        with self._filelock.FileLock(self.directory / "lock"):
+        with self._locked():
             if versions := self.outbox.waiting():
                 self._put(files := self.outbox.contents(versions))
                 for path in versions:
@@ -76,34 +110,25 @@ class Spool:
                 total += sum(len(part.data) for part in batch)
         return total
 
-    def get_file(self, name: str) -> bytes | None:
-        """Return an ordinary file as the store will have it after the next upload."""
-        if (data := self.outbox.get(name)) is None:
-            store, root = open_store(self.url)
-            with store_errors(self.url, "read", store), suppress(FileNotFoundError):
-                data = store.cat_file(f"{root}/{name}")
-        return data
-
-    def own_files(self) -> list[EventFile]:
-        """Return the files that this process wrote."""
-        files = find_files(self.directory) if self.directory.exists() else []
-        return [file for file in files if file.name.split(".")[-2] == str(os.getpid())]
-
-    def has_unsent(self, files: list[EventFile]) -> bool:
-        return any(_progress(file)[0] < file.size for file in files)
-
-    def tidy(self, finished: list[EventFile]) -> None:
-        """Remove the files that have been sent whole, and that are `finished` or long idle."""
-        idle = [x for x in find_files(self._home) if x.modified < time.time() - _KEEP_SECONDS]
-        for file in finished + idle:
-            with suppress(OSError):
-                if _progress(file)[0] == os.stat(file.path).st_size:
-                    os.remove(file.path)
-                    os.remove(_ledger(file))
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        lock = import_extra("filelock", "remote").FileLock(self.directory / _LOCK)
+        seconds = 5 * time_limit()
+        with write_errors(lock.lock_file), suppress(TimeoutError):
+            lock.acquire(timeout=seconds)
+        if not lock.is_locked:
+            raise SilentStoreError(
+                f"Another upload to {redact(self.url)!r} hasn't ended in {seconds:.0f} s.\n"
+                + self.advice
+            )
+        try:
+            yield
+        finally:
+            lock.release()
 
     def _next_parts(self) -> Iterator[_Part]:
         room = _MAX_PART
-        for file in find_files(self.directory):
+        for file in _files(self.directory):
             sent, planned = _progress(file)
             if room <= 0 or sent >= file.size:
                 continue
@@ -117,26 +142,50 @@ class Spool:
                 room -= len(records)
                 yield _Part(file, sent, sent + len(records), version + records)
 
-    def _put(self, files: dict[str, bytes]) -> None:
+    def _put(self, objects: dict[str, bytes]) -> None:
         for wait in (*_RETRY_WAITS, None):
             try:
-                store, root = open_store(self.url)
-                objects = {f"{root}/{name}": data for name, data in files.items()}
-                with store_errors(self.url, "upload to", store):
-                    # On object stores, which are the asynchronous ones, this would make buckets.
-                    for folder in (
-                        set() if store.async_impl else set(map(posixpath.dirname, objects))
-                    ):
-                        store.makedirs(folder, exist_ok=True)
-                    store.pipe(objects)
+                self.store.put(objects)
                 return
             except StoreError as error:
-                if wait is None:
-                    raise StoreError(
-                        f"{error}\nNothing is lost: the records are in {str(self.directory)!r}. "
-                        f"The next upload sends them, as does `tfevents upload {redact(self.url)}`."
-                    ) from None
-                time.sleep(wait)
+                if wait is None or isinstance(error, SilentStoreError):
+                    error.args = (f"{error}\n{self.advice}",)
+                    raise
+            time.sleep(wait)
+
+
+def sweep(home: Path) -> None:
+    """Remove what killed processes left in the spools long ago, but nothing that is unsent."""
+    long_ago = time.time() - _KEEP_SECONDS
+    for directory in home.glob("[0-9a-f]" * 32):
+        with suppress(OSError):
+            _remove_sent([file for file in _files(directory) if file.modified < long_ago])
+            for path in [*directory.glob(f"{_CLAIM}*"), *directory.rglob(f"{STAGE_PREFIX}*")]:
+                if path.stat().st_mtime < long_ago:
+                    path.unlink()
+            _remove_if_unused(directory)
+
+
+def _files(directory: Path) -> list[EventFile]:
+    with suppress(LogdirNotFoundError, FileNotFoundError):
+        return find_files(directory)
+    return []
+
+
+def _remove_sent(files: list[EventFile]) -> None:
+    for file in files:
+        with suppress(OSError):
+            if _progress(file)[0] == os.stat(file.path).st_size:
+                os.remove(file.path)
+                os.remove(_ledger(file))
+
+
+def _remove_if_unused(directory: Path) -> None:
+    with suppress(OSError):
+        paths = sorted(directory.rglob("*"), reverse=True)
+        if all(path.is_dir() or path == directory / _LOCK for path in paths):
+            for path in (*paths, directory):
+                (path.rmdir if path.is_dir() else path.unlink)()
 
 
 def _whole_records(file: EventFile, offset: int, limit: int = _MAX_PART) -> bytes:
@@ -163,9 +212,4 @@ def _progress(file: EventFile) -> tuple[int, int]:
 
 
 def _note(file: EventFile, sent: int, planned: int) -> None:
-    draft = Path(file.path).with_name(".draft")
-    with draft.open("w") as ledger:
-        ledger.write(f"{sent} {planned}")
-        ledger.flush()
-        os.fsync(ledger.fileno())
-    draft.replace(_ledger(file))
+    write_whole(_ledger(file), f"{sent} {planned}".encode())
