@@ -72,5 +72,6 @@ from .tools.readers.read_hparams import read_experiment as read_experiment
 from .tools.readers.read_hparams import read_hparams as read_hparams
 from .tools.readers.read_hparams import read_sessions as read_sessions
 from .tools.readers.read_scalars import read_scalars as read_scalars
+from .tools.report.write_report import write_report as write_report
 
 __version__: str

@@ -85,7 +85,7 @@ def test_grouping():
 def test_trials_without_hparams_are_grouped_only_on_request():
     trial("a", [0], [1])
     trial("b", [0], [3])
-    with pytest.raises(SelectionError, match=r"by=\(\)"):
+    with pytest.raises(SelectionError, match="hparams_from"):
         aggregate("logs")
     assert rows("mean", by=()) == [[2]]
     trial("c", [0], [9], lr=1)

@@ -41,7 +41,8 @@ def test_every_scalar_and_hparam(corpus, expected):
                 "nonfinite": len(rows) - len(finite),
             }
         assert found == {run: facts["scalars"] for run, facts in runs.items()}, name
-        assert read_hparams(corpus / name) == {run: facts["hparams"] for run, facts in runs.items()}
+        recorded = read_hparams(corpus / name, hparams_from="records")
+        assert recorded == {run: facts["hparams"] for run, facts in runs.items()}
 
 
 def test_every_other_summary_decodes(corpus, expected):

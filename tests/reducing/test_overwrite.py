@@ -141,7 +141,7 @@ def test_an_old_output_that_cannot_be_put_back_is_not_deleted(seeds, monkeypatch
     old, replace = plain.event_files("seed1")[0].read_bytes(), Path.replace
 
     def failing(path, target):
-        if target.name == "seed1":
+        if target.parent.name == "seed1":
             raise PermissionError(path)
         return replace(path, target)
 

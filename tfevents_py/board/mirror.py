@@ -11,8 +11,15 @@ from typing import NamedTuple
 
 from tfevents_py.board.copies import Copies
 from tfevents_py.board.sortable import sortable
-from tfevents_py.core.reading import LiveLogs, Values, Where, predicate
-from tfevents_py.core.storage import Location, find_files
+from tfevents_py.core.reading import (
+    Conditions,
+    Found,
+    LiveLogs,
+    Values,
+    Where,
+    find_logs,
+)
+from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.files import FILE_PREFIX, absolute, is_url
 from tfevents_py.core.storage.names import UniqueNames, safe_name
 from tfevents_py.core.storage.urls import redact
@@ -45,7 +52,7 @@ class Mirror:
     """The directory `path`, which must not exist yet, kept in step with some logdirs."""
 
     def __init__(self, path: str, logdirs: Sequence[Location], where: Where = None) -> None:
-        self._where, self._matches = where, predicate(where)
+        self._where, self._matches = where, Conditions(where)
         locations = list(dict.fromkeys(map(absolute, logdirs)))
         self._folder = Folder(path)
         self._sources = [
@@ -67,11 +74,12 @@ class Mirror:
     def load(self) -> None:
         """Make the first pass, on which a missing logdir or an empty selection is an error."""
         for source in self._sources:
-            source.logs.refresh(find_files(source.location), source.copies)
+            source.logs.refresh(find_logs(source.location), source.copies)
         errors = []
         for source in self._sources:
             try:
-                source.logs.verdict.trials.matching(self._where)
+                if self._where is not None:
+                    self._matches.choose(source.logs.hparams)
             except SelectionError as error:
                 errors.append(error)
         if len(errors) == len(self._sources):
@@ -82,9 +90,9 @@ class Mirror:
         """Catch up, with a call beforehand if that takes back what TensorBoard may have read."""
         for source in self._sources:
             try:
-                files = find_files(source.location)
+                files = find_logs(source.location)
             except LogdirNotFoundError:
-                files = []  # It was there at first, and its writer will make it again.
+                files = Found([])  # It was there at first, and its writer will make it again.
             source.logs.refresh(files, source.copies)
         self._carry_out(self._plan(), before_retracting)
 
@@ -97,7 +105,7 @@ class Mirror:
     def _add(self, plan: _Plan, source: _Source) -> None:
         verdict, catalog = source.logs.verdict, source.logs.catalog
         trials, copied = verdict.trials, dict[tuple[int, str], str]()
-        chosen = {trial for trial, values in trials.hparams.items() if self._matches(values)}
+        chosen = {trial for trial, values in source.logs.hparams.items() if self._matches(values)}
         # TensorBoard finds no metrics for a session in the root of its logdir.
         prefix = source.label if self._sources[1:] or "." in chosen else ""
         damaged = {stretch.file for stretch in catalog.damage}
@@ -111,11 +119,11 @@ class Mirror:
         for run, files in verdict.files.items():
             trial, group, _ = trials.places[run]
             # A directory that only describes the sweep has no hparams to match.
-            if trial not in chosen and (trial in trials.hparams or self._where is not None):
+            if trial not in chosen and (trial in trials.records or self._where is not None):
                 continue
             row = _joined(prefix, trial)
             if trial in chosen:
-                plan.hparams[row] = trials.hparams[trial]
+                plan.hparams[row] = source.logs.hparams[trial]
                 if (end := trials.end(trial)) and end.status != "running":
                     plan.ends[row] = end
             for number in files:

@@ -18,6 +18,7 @@ _COMMANDS = (
     "trials",
     "export",
     "plot",
+    "report",
     "tail",
     "aggregate",
     "reduce",
@@ -56,6 +57,7 @@ def main() -> None:
       tfevents trials logs --sort valid/loss
       tfevents export logs -o scalars.csv
       tfevents plot logs --tag loss --color lr -o loss.pdf
+      tfevents report logs -o report.html
       tfevents tail logs
       tfevents aggregate logs --tag loss -o seeds.png
       tfevents reduce logs/seed* -r mean,std -o reduced

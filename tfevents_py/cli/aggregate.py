@@ -19,15 +19,15 @@ def _list_option(*names: str, help: str) -> options.Decorator:
 
 
 @click.command("aggregate")
-@options.logdir_argument
-@_list_option("--over", help="The hparams that may differ within a group.  [default: seed]")
+@options.logdirs_argument
+@_list_option("--over", help="The hparams that may differ within a group.  [default: seeds]")
 @_list_option("--by", help='Or the hparams that a group shares; "" makes one group of all.')
 @options.tags_option
 @_list_option(
     "-r",
     "--ops",
-    help="Of mean, median, min, max, sum, std, var, sem, a percentile (q25) or a confidence "
-    "level (ci95).  [default: mean,std]",
+    help="Of mean, median, min, max, sum, std, var, sem, iqm, a percentile (q25) or a "
+    "confidence level (ci95).  [default: mean,std]",
 )
 @click.option(
     "--align",
@@ -35,6 +35,9 @@ def _list_option(*names: str, help: str) -> options.Decorator:
     default="exact",
     help="With 'interpolate', put runs with different steps on a common grid.",
 )
+@click.option("--points", type=int, metavar="N", help="Interpolate onto N evenly spaced steps.")
+@options.x_option
+@options.smooth_option
 @options.reading_options
 @click.option(
     "-o",
@@ -43,12 +46,12 @@ def _list_option(*names: str, help: str) -> options.Decorator:
     help="A table (.csv, .jsonl, .json, .parquet, .xlsx), a plot (.png, .svg, .pdf), or a "
     "directory for TensorBoard (no suffix, or a final slash).",
 )
-@options.log_option
+@options.figure_options
 @options.format_option
 @options.overwrite_option
 @options.jobs_option
 def command(
-    logdir: str, output: str | None, log: bool, form: str, overwrite: bool, ops: Any, **query: Any
+    logdir: list[str], output: str | None, form: str, overwrite: bool, ops: Any, **query: Any
 ) -> None:
     """Reduce the seeds of each setting to a mean curve and its spread.
 
@@ -57,28 +60,46 @@ def command(
       tfevents aggregate logs --tag valid/loss --ops mean,ci95 -o seeds.png
     """
     from tfevents_py.cli.printing import print_table
+    from tfevents_py.core.reading import Logs
     from tfevents_py.tools.analysis.group_curves import without_constants
-    from tfevents_py.tools.analysis.seeds import aggregate
+    from tfevents_py.tools.analysis.grouping import pooled_over
+    from tfevents_py.tools.analysis.seeds import checked_recipe, seed_table
     from tfevents_py.tools.export.write_events import write_events
     from tfevents_py.tools.export.write_table import table_writer, write_table
-    from tfevents_py.tools.plot import canvas, figures
+    from tfevents_py.tools.plot import figures, saving
+
+    look = {name: query.pop(name) for name in ("log", "log_x", "one_panel")}
+    recipe = checked_recipe(
+        ops or ("mean", "std"), *map(query.pop, ("align", "x", "smooth", "points"))
+    )
+    choices = list(map(query.pop, ("over", "by", "tags", "steps")))
+    logs = Logs(logdir, **query)
 
     def statistics() -> Any:
-        return aggregate(logdir, ops=ops or ("mean", "std"), **query)
+        frame, groups = seed_table(logs, recipe, *choices)
+        count = sum(len(group.trials) for group in groups)
+        if count > len(groups):
+            names = pooled_over(groups, logs.hparams)
+            over = (
+                ", ".join(names[:12]) + ", ..." * (len(names) > 12) or "repeats with equal hparams"
+            )
+            into = f"{len(groups):,} group{'s' * (len(groups) > 1)}"
+            say(f"Pooled {count:,} trials into {into}, over {over}.")
+        return frame
 
     show_progress()
     if output is None or output == "-":
         print_table(without_constants(statistics()) if form == "table" else statistics(), form)
         return
     suffix = "" if output.endswith(("/", "\\")) else Path(output).suffix.lower()
-    if suffix in canvas.SUFFIXES:
-        canvas.check_figure_path(output, overwrite=overwrite)
-        canvas.save_figure(
-            figures.plot_aggregate(statistics(), log=log), output, overwrite=overwrite
+    if suffix in saving.SUFFIXES:
+        saving.check_figure_path(output, overwrite=overwrite, inputs=logs.inputs)
+        saving.save_figure(
+            figures.plot_aggregate(statistics(), **look), output, overwrite=overwrite
         )
     elif suffix:
-        table_writer(output, overwrite=overwrite)
+        table_writer(output, overwrite=overwrite, inputs=logs.inputs)
         write_table(statistics(), output, overwrite=overwrite)
     else:
-        write_events(statistics(), output, overwrite=overwrite, inputs=[logdir])
+        write_events(statistics(), output, overwrite=overwrite, inputs=logdir)
     say(f"Wrote {output}")

@@ -9,7 +9,7 @@ from tfevents_py.cli.terminal import say, show_progress
 
 
 @click.command("export")
-@options.logdir_argument
+@options.logdirs_argument
 @click.option(
     "-o", "--output", metavar="FILE", help="A .csv, .jsonl, .json, .parquet or .xlsx file."
 )
@@ -21,7 +21,7 @@ from tfevents_py.cli.terminal import say, show_progress
 @options.overwrite_option
 @options.jobs_option
 def command(
-    logdir: str,
+    logdir: list[str],
     output: str | None,
     wide: bool,
     hparams: bool,
@@ -42,17 +42,14 @@ def command(
     """
     from tfevents_py.cli.printing import print_table
     from tfevents_py.core.reading import Logs
-    from tfevents_py.core.storage.targets import check_targets
     from tfevents_py.tools.analysis.reshaping import to_wide, with_hparams
     from tfevents_py.tools.export.write_table import table_writer, write_table
 
     show_progress()
     to_file = output if output != "-" else None
-    if to_file is not None:
-        table_writer(to_file, overwrite=overwrite)
     logs = Logs(logdir, **query)
     if to_file is not None:
-        check_targets([to_file], overwrite=overwrite, inputs=logs.inputs)
+        table_writer(to_file, overwrite=overwrite, inputs=logs.inputs)
     if media is not None:
         from tfevents_py.tools.export.write_media import save_media
 
@@ -60,11 +57,11 @@ def command(
         say(f"Wrote {count:,} files to {media}")
         if output is None:
             return
-    frame = logs.scalars(tags, steps).to_frame()
+    frame = logs.table(tags, steps)
     if frame.empty:
         say("There are no scalars here. `tfevents ls` shows each run's tags.")
     frame = to_wide(frame) if wide else frame
-    frame = with_hparams(frame, logs.trials) if hparams else frame
+    frame = with_hparams(frame, logs) if hparams else frame
     if to_file is None:
         print_table(frame, "csv")
     else:

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-import ast
+import glob
 import os
 import signal
 import threading
@@ -11,20 +11,11 @@ import click
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-_WORDS = {"true": True, "false": False, "null": None, "nan": float("nan"), "inf": float("inf")}
 
-
-def _conditions(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> Any:
-    where: dict[str, Any] = {}
-    for condition in given:
-        name, equals, text = (part.strip() for part in condition.partition("="))
-        if not equals or not name or name in where:
-            raise click.BadParameter(f"give each hparam once, as NAME=VALUE, not {condition!r}")
-        try:
-            where[name] = _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            where[name] = text
-    return where or None
+def _logdirs(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    # A Windows shell leaves patterns to the program.
+    found = (glob.glob(x) if os.name == "nt" and not os.path.exists(x) else [] for x in given)
+    return [path for x, paths in zip(given, found, strict=True) for path in paths or [x]]
 
 
 def _step_range(ctx: click.Context, _: click.Parameter, given: str | None) -> slice | None:
@@ -72,6 +63,7 @@ def names_option(*names: str, help: str) -> Decorator:
 
 
 logdir_argument = click.argument("logdir")
+logdirs_argument = click.argument("logdir", nargs=-1, required=True, callback=_logdirs)
 runs_option = names_option("--run", "runs", help="Only this run.")
 tags_option = names_option("--tag", "tags", help="Only this tag, or metric such as valid/loss.")
 steps_option = click.option(
@@ -80,9 +72,15 @@ steps_option = click.option(
 where_option = click.option(
     "--where",
     multiple=True,
-    metavar="NAME=VALUE",
-    callback=_conditions,
-    help="Only trials with this hparam value; repeat it for several.",
+    metavar="CONDITION",
+    callback=lambda ctx, parameter, given: given or None,
+    help="Only trials that meet this, as in opt=adam, 'lr>0.01' or 'valid/loss<0.2'; repeat it "
+    "for several.",
+)
+hparams_option = click.option(
+    "--hparams-from",
+    metavar="PATTERN",
+    help="Also take hparams from the trials' names, as in '{algo}_{seed}'; or only from 'records'.",
 )
 resume_option = click.option(
     "--resume",
@@ -117,11 +115,28 @@ format_option = click.option(
 overwrite_option = click.option(
     "-f", "--overwrite", is_flag=True, help="Replace an existing output."
 )
-log_option = click.option("--log", is_flag=True, help="Plot on a logarithmic y axis.")
+x_option = click.option(
+    "-x", "--x", "x", default="step", metavar="AXIS", help="step, time, or a tag.  [default: step]"
+)
+smooth_option = click.option(
+    "--smooth", metavar="WEIGHT", default=0.0, help="From 0 up to 1, as in TensorBoard."
+)
+
+
+def figure_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Declare the options that both plotting functions take."""
+    for name, text in (
+        ("--one-panel", "Draw all tags in one panel."),
+        ("--log-x", "Plot on a logarithmic x axis."),
+        ("--log", "Plot on a logarithmic y axis."),
+    ):
+        command = click.option(name, is_flag=True, help=text)(command)
+    return command
 
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Declare the options that say what to read. All but `steps` are those of `Logs`."""
-    for option in (damage_option, resume_option, where_option, steps_option, runs_option):
+    shared = runs_option, steps_option, where_option, resume_option, hparams_option, damage_option
+    for option in reversed(shared):
         command = option(command)
     return command

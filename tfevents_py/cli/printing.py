@@ -4,15 +4,13 @@ import shutil
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import pandas as pd
 
 from tfevents_py.tools.export.spelling import (
-    Missing,
+    brief,
     column_cells,
     printable,
-    spelt,
     without_common_ends,
 )
 from tfevents_py.tools.export.write_table import TEXT_FORMATS
@@ -52,13 +50,6 @@ def print_blocks(blocks: Iterable[str]) -> None:
             block = "\n".join(map(printable, block.split("\n")))
         sys.stdout.write(block)
     sys.stdout.flush()
-
-
-def brief(x: Any) -> str:
-    """Spell a cell for reading."""
-    if isinstance(x, float) and abs(x) < 1e308:
-        return f"{x:.0f}" if x.is_integer() and abs(x) < 1e15 else f"{x:.6g}"
-    return "-" if x is Missing else printable(spelt(x))
 
 
 def _fitted(columns: dict[str, list[str]], priority: list[str], room: int) -> dict[str, list[str]]:

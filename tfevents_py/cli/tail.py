@@ -30,7 +30,8 @@ def command(logdir: str, form: str, **query: Any) -> None:
     Example:
       tfevents tail logs --tag loss
     """
-    from tfevents_py.cli.printing import brief, print_blocks
+    from tfevents_py.cli.printing import print_blocks
+    from tfevents_py.tools.export.spelling import brief
     from tfevents_py.tools.export.write_table import csv_blocks, jsonl_blocks
     from tfevents_py.tools.readers.follow_scalars import follow_scalars
 

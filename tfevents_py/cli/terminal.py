@@ -50,6 +50,7 @@ def for_people() -> Iterator[None]:
 def _as_options(message: object) -> str:
     """Spell the arguments that a message recommends as the command's options."""
     text = re.sub(r'`(resume|on_damage)="(\w+)"`', r"`--\1 \2`", str(message))
+    text = re.sub(r'`hparams_from=("[^`]*")`', r"`--hparams-from \1`", text)
     return text.replace("`--on_damage", "`--on-damage")
 
 

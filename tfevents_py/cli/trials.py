@@ -9,25 +9,34 @@ from tfevents_py.cli.terminal import say, show_progress
 
 
 @click.command("trials")
-@options.logdir_argument
+@options.logdirs_argument
 @options.names_option("--metric", "metrics", help="Only this metric.")
 @click.option(
     "--stat",
     "stats",
-    type=click.Choice(["last", "min", "max"]),
+    metavar="STAT",
     multiple=True,
     default=["last"],
-    help="Which value of each metric; repeat it for several.  [default: last]",
+    help="Of each metric: last, min, max, mean, last10 (any number), step, count or seconds; "
+    "repeat it for several.  [default: last]",
 )
+@click.option("--at-min", metavar="METRIC", help="Rank by this at its lowest, and show all there.")
+@click.option("--at-max", metavar="METRIC", help="The same, at its highest.")
 @click.option("--sort", metavar="COLUMN", help="Sort by this column, lowest first.")
 @click.option("--descending", is_flag=True, help="Highest first.")
+@click.option("--top", type=click.IntRange(1), metavar="N", help="Only the first N of the ranking.")
+@click.option("--sources", is_flag=True, help="Say where each trial's hparams were found.")
 @options.reading_options
 @options.format_option
 @options.jobs_option
 def command(
-    logdir: str,
+    logdir: list[str],
     sort: str | None,
     descending: bool,
+    top: int | None,
+    at_min: str | None,
+    at_max: str | None,
+    sources: bool,
     form: str,
     metrics: Any,
     stats: Any,
@@ -37,7 +46,8 @@ def command(
     """Show a leaderboard: each trial's hparams and results.
 
     \b
-    Example:
+    Examples:
+      tfevents trials logs --at-min valid/loss --top 5 --where 'lr>0.01'
       tfevents trials logs --metric valid/loss --sort valid/loss --where opt=adam
     """
     from tfevents_py.cli.printing import print_table
@@ -46,13 +56,19 @@ def command(
 
     if descending and sort is None:
         raise click.UsageError("--descending needs --sort COLUMN.")
+    if top and (sort, at_min, at_max) == (None, None, None):
+        raise click.UsageError("--top needs a ranking: --sort COLUMN, --at-min or --at-max METRIC.")
     show_progress()
-    frame, varying, metrics = trial_table(Logs(logdir, **query), metrics, stats, steps, masked=True)
+    logs = Logs(logdir, **query)
+    table = trial_table(logs, metrics, stats, steps, at_min, at_max, sources=sources, masked=True)
+    frame = table.for_people() if form == "table" else table.frame
     if frame.empty:
         say("No event files were found: those have 'tfevents' in their names.")
+    if sort is None and table.best:
+        sort, descending = table.best, at_max is not None
     if sort is not None:
         frame = ranked(frame, sort, descending=descending)
-    if form == "table":
-        frame = frame[list(dict.fromkeys(["trial", *varying, *metrics, *frame.columns]))]
-    leading = ["trial", *([] if sort is None else [sort]), *varying[:1], *metrics[:1]]
-    print_table(frame, form, [*leading, *varying, *metrics])
+    # What matters most comes first, for a terminal that is too narrow for all.
+    asked = [*([] if sort is None else [sort]), *["hparams_from"] * sources]
+    leading = ["trial", *asked, *table.varying[:1], *table.progress, *table.metrics[:1]]
+    print_table(frame.iloc[:top], form, [*leading, *table.varying, *table.metrics])

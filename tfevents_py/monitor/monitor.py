@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Self
 
-from tfevents_py.core.reading import LiveLogs
+from tfevents_py.core.reading import Found, LiveLogs
 from tfevents_py.core.storage import EventFile, Location, find_files
 from tfevents_py.core.storage.files import absolute
 from tfevents_py.core.storage.names import UniqueNames, safe_name
@@ -157,7 +157,7 @@ class RunsMonitor(threading.Thread):
             for name, file in now.listing.events.items():
                 file.run = f"{key}\0{name.rpartition('/')[0]}"
                 files |= {} if name.endswith(".attrs") else {file.path: file}
-        self._logs.refresh(list(files.values()))
+        self._logs.refresh(Found(list(files.values())))
         catalog = self._logs.catalog
         for damage in {stretch.file: stretch for stretch in reversed(catalog.damage)}.values():
             self._report(f"error reading {damage.file!r} at byte {damage.offset}: {damage.cause}")

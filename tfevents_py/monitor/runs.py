@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 import attrs
 
-from tfevents_py.core.reading import LiveLogs, Verdict, Where, predicate
-from tfevents_py.core.storage import Location, find_files
+from tfevents_py.core.reading import Conditions, LiveLogs, Verdict, Where, find_logs
+from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.files import absolute, is_url, location_text
 from tfevents_py.errors import InputError
 from tfevents_py.records.base import Record, field, number, record, text
@@ -89,16 +89,16 @@ def runs_in(logdir: Location, *, where: Where = None) -> list[Run]:
     >>> [(run.id, run.flags) for run in runs_in("logs")]
     [('a', {'lr': 0.1})]
     """
-    matches, root = predicate(where), local_directory(logdir)
+    matches, root = Conditions(where), local_directory(logdir)
     with _LOCK:
         logs = _logs_of(root)
-        logs.refresh(find_files(root))
+        logs.refresh(find_logs(root))
         trials, own_files, runs = logs.verdict.trials, _own_files(logs.verdict), []
         for name in logs.chosen_trials():
-            directory = name if name in logs.verdict.directories.runs else name.rpartition("~")[0]
+            directory = trials.homes.get(name, name)
             status = (end := trials.end(name)) and _STATUS_OF_END.get(end.status)
             path = os.path.normpath(os.path.join(root, directory))
-            runs.append(Run(name, path, trials.hparams[name], status, logs=own_files.get(name)))
+            runs.append(Run(name, path, logs.hparams[name], status, logs=own_files.get(name)))
     return [run for run in runs if matches(dict(run.flags))]
 
 

@@ -44,7 +44,7 @@ def read_runs(directories: Iterable[Location]) -> list[dict[str, Curve]]:
         files = [attrs.evolve(file, run=str(x)) for x in numbers for file in listed[x][1]]
         catalog = gather(files, scalars := Scalars(), as_given=True)
         report_damage(catalog.damage)
-        points = scalars.finish(Verdict(catalog, "all", ()))
+        points = scalars.finish(Verdict(catalog, "all"))
         rows = {(run, tag): own for run, tag, own in points.series()}
         for run in catalog.runs:
             for label in catalog.tags(run):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tfevents_py.core.arrays import Array, narrow
-from tfevents_py.core.reading import Entries, Label, Logs, PerLabel, Rows
+from tfevents_py.core.reading import Entries, Found, Label, Logs, PerLabel, Rows
 from tfevents_py.core.storage import EventFile
 from tfevents_py.core.storage.files import decodable
 from tfevents_py.errors import ResumeWarning, warn
@@ -59,7 +59,7 @@ class Log:
                 wanted &= ~numbers | has_axis | (entries.value == np.floor(entries.value))
             return wanted
 
-        logs, self.rows = Logs(files), Rows(kept)
+        logs, self.rows = Logs(Found(files)), Rows(kept)
         files = logs.gather(self.rows).files
         self.rows.keep = None  # so that a reader can be pickled
         paths = [_path(file) for file in files]

@@ -12,7 +12,8 @@ from tfevents_py.core.format.bulk.labels import Label, PerLabel
 from tfevents_py.core.format.framing import FRAMING_SIZE
 from tfevents_py.core.kinds.table import HPARAMS
 from tfevents_py.core.reading.origins import Origin, in_reading_order
-from tfevents_py.core.reading.sessions import NEEDLE, Note, Sessions, read_note
+from tfevents_py.core.reading.sessions import NEEDLES, Note, Sessions, add_note, read_note
+from tfevents_py.core.reading.sources.texts import is_config_text
 from tfevents_py.core.reading.stream import RunDecoder, stream
 from tfevents_py.core.storage import EventFile
 from tfevents_py.errors import DamageError
@@ -107,13 +108,13 @@ class Catalog:
 
     @property
     def notes(self) -> dict[int, list[Note]]:
-        """The markers, hparams records and placeholders in each file that has any."""
+        """The markers, hparams records, config texts and placeholders in each file that has any."""
         for *columns, payloads in self._unparsed:
             for file, index, slot, offset, payload in zip(
                 *(x.tolist() for x in columns), payloads, strict=True
             ):
                 try:
-                    self._notes.setdefault(file, []).append(read_note(payload, slot, index))
+                    add_note(self._notes.setdefault(file, []), read_note(payload, slot, index))
                 except DamageError:
                     cause = "an hparams record that can't be decoded"
                     self.damage.append(
@@ -143,6 +144,14 @@ class Catalog:
         for label, tally in (item for own in tallies for item in own.items()):
             _add_tally(tags, key(label) if key else label, tally)
         return tags
+
+    def spans(self) -> list[list[float]]:
+        """Return when each file was begun and last written to. An unknown time is not positive."""
+        first, second, latest = np.nan_to_num(self.times, neginf=0.0)
+        # Points may be given an earlier time than their file.
+        begun = np.where((second > 0) & ((second < first) | (first <= 0)), second, first)
+        spans: list[list[float]] = np.stack([begun, latest], axis=1).tolist()
+        return spans
 
     def columns(self) -> tuple[Array, Array]:
         """Return the label and the step of every entry, file after file."""
@@ -188,8 +197,8 @@ def gather(
     ordered, origins = (list(files), {}) if as_given else in_reading_order(files)
     catalog.enrol(ordered)
     catalog.origins = {number: origins[x] for number, x in enumerate(ordered) if x in origins}
-    needle = NEEDLE if only_hparams else b""
-    for entries in stream(ordered, catalog.damage, catalog.decoder, needle=needle):
+    needles = NEEDLES if only_hparams else ()
+    for entries in stream(ordered, catalog.damage, catalog.decoder, needles=needles):
         for gatherer in (catalog, *gatherers):
             gatherer.add(entries)
     return catalog
@@ -198,7 +207,9 @@ def gather(
 def _role(label: Label) -> int:
     if label.is_scalar:
         return _HP_METRIC if label.tag == "hp_metric" else _SCALAR
-    return _MARKER if label.form == "start" else _HPARAMS if label.kind is HPARAMS else _OTHER
+    if label.kind is HPARAMS or is_config_text(label):
+        return _HPARAMS
+    return _MARKER if label.form == "start" else _OTHER
 
 
 def _add_tally(tags: dict[Label, Tally], label: Label, more: Tally) -> None:

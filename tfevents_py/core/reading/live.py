@@ -1,7 +1,7 @@
 """A logdir that is still being written."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import attrs
 import numpy as np
@@ -10,11 +10,11 @@ from tfevents_py.core.format.bulk.decode import Entries
 from tfevents_py.core.reading.catalog import Catalog, Gatherer
 from tfevents_py.core.reading.following import Bookmark, Follower
 from tfevents_py.core.reading.garbage import collecting_seldom
+from tfevents_py.core.reading.listing import Found
 from tfevents_py.core.reading.logs import Logs
-from tfevents_py.core.reading.origins import by_run
 from tfevents_py.core.reading.parts import MAX_PART
+from tfevents_py.core.reading.sources.names import HParamsFrom
 from tfevents_py.core.reading.windows import Progress, Window, windows
-from tfevents_py.core.storage import EventFile
 from tfevents_py.errors import warn
 
 
@@ -32,25 +32,27 @@ class LiveLogs(Logs):
         self,
         *,
         resume: str = "latest",
+        hparams_from: HParamsFrom = None,
         on_damage: str = "warn",
         report: Callable[[str], None] = warn,
     ) -> None:
-        super().__init__([], resume=resume, on_damage=on_damage)
+        super().__init__(Found([]), resume=resume, hparams_from=hparams_from, on_damage=on_damage)
         self._follower = Follower(report)
         self.catalog = Catalog(self._follower.decoder)
         self._numbers: dict[Bookmark, int] = {}
-        self._listed: list[tuple[Bookmark, str]] = []
+        self._listed: object = [], []
         self._given = defaultdict[int, Progress](Progress)  # how far `news` has come
 
     @collecting_seldom()
-    def refresh(self, files: Sequence[EventFile], *gatherers: Gatherer) -> list[Bookmark]:
+    def refresh(self, found: Found, *gatherers: Gatherer) -> list[Bookmark]:
         """Catch up with the files that there are now. Return the bookmarks that have moved."""
         catalog, follower = self.catalog, self._follower
-        marks = follower.bookmarks(files)
+        marks = follower.bookmarks(found.events)
         behind, listed = follower.behind(marks), [(mark, mark.file.run) for mark in marks]
-        if not behind and listed == self._listed:
+        configs = [(x.path, x.size, x.modified) for x in found.configs]
+        if not behind and (listed, configs) == self._listed:
             return []
-        for name in ("verdict", "trials", "chosen_runs"):
+        for name in ("verdict", "trials", "description", "chosen_runs"):
             vars(self).pop(name, None)
         new = [mark for mark in behind if mark not in self._numbers]
         self._numbers |= {mark: number for number, mark in enumerate(new, len(catalog.files))}
@@ -59,8 +61,9 @@ class LiveLogs(Logs):
         for mark in marks:
             catalog.files[self._numbers[mark]] = mark.file
             catalog.runs.setdefault(mark.file.run, []).append(self._numbers[mark])
-        self._listed, self.files = listed, list(files)
-        self.runs = self._known = self._reported = by_run(files)
+        self._listed, earlier = (listed, configs), self._around
+        self._take(found)
+        self._around.go_on_from(earlier)
 
         numbers = np.array([self._numbers[mark] for mark in behind], np.int64)
         for entries in follower.follow(behind, catalog.damage):
@@ -73,11 +76,11 @@ class LiveLogs(Logs):
         self.report(catalog.damage)
         return behind
 
-    def news(self, files: Sequence[EventFile]) -> Iterator[Window]:
+    def news(self, found: Found) -> Iterator[Window]:
         """Refresh, and yield what hasn't been given before. Much of it is read twice, not held."""
-        is_small = sum(x.size for x in files) - sum(x.size for x in self.files) <= MAX_PART
+        is_small = sum(x.size for x in found.events) - sum(x.size for x in self.files) <= MAX_PART
         held = _Held() if is_small and not self._not_given() else None
-        moved = self.refresh(files, *[] if held is None else [held])
+        moved = self.refresh(found, *[] if held is None else [held])
         if held:
             numbers = [self._numbers[mark] for mark in moved]
             yield from windows(self.verdict, numbers, self.chosen_runs, self._given, held)

@@ -5,25 +5,35 @@ from concurrent.futures import Executor
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from tfevents_py.core.format.bulk.decode import Entries
 from tfevents_py.core.format.bulk.labels import Label
 from tfevents_py.core.reading import division
 from tfevents_py.core.reading.catalog import Catalog, Gatherer, gather
+from tfevents_py.core.reading.conditions import Conditions, Where
 from tfevents_py.core.reading.garbage import collecting_seldom
-from tfevents_py.core.reading.meaning.trials import Trials, Where, predicate
+from tfevents_py.core.reading.listing import Found, Logdirs, find_logs
+from tfevents_py.core.reading.meaning.description import Description
+from tfevents_py.core.reading.meaning.directories import config_digest
+from tfevents_py.core.reading.meaning.trials import Trials, Values
 from tfevents_py.core.reading.meaning.verdict import Verdict
 from tfevents_py.core.reading.origins import by_run, in_reading_order
 from tfevents_py.core.reading.outcome import Outcome, Reduce, Task, added, read_part, read_sessions
 from tfevents_py.core.reading.parts import MAX_PART, check_executor, map_parts
 from tfevents_py.core.reading.points import Points
+from tfevents_py.core.reading.results import summarise
 from tfevents_py.core.reading.scalars import Scalars
 from tfevents_py.core.reading.selection import Metrics, Names, Patterns, Series, StepRange, Steps
 from tfevents_py.core.reading.sessions import Sessions
+from tfevents_py.core.reading.sources.names import HParamsFrom, from_user
 from tfevents_py.core.reading.stream import RunDecoder, report_damage, stream
+from tfevents_py.core.reading.surroundings import Surroundings
+from tfevents_py.core.reading.table_facts import remember_clocks
 from tfevents_py.core.reading.windows import Progress, Window, windows
 from tfevents_py.core.storage import EventFile, Location, find_files
 from tfevents_py.core.storage.files import sorted_names
-from tfevents_py.errors import ResumeWarning, SelectionError, check_choice, warn
+from tfevents_py.errors import ResumeWarning, check_choice, warn
 from tfevents_py.records import Damage
 
 R = TypeVar("R")
@@ -41,11 +51,12 @@ class Logs:
     @collecting_seldom()
     def __init__(
         self,
-        logdir: "Location | list[EventFile]",
+        logdir: "Logdirs | Found",
         *,
         runs: Patterns = None,
         where: Where = None,
         resume: str = "latest",
+        hparams_from: HParamsFrom = None,
         on_damage: str = "warn",
         executor: Executor | None = None,
     ) -> None:
@@ -53,13 +64,12 @@ class Logs:
         self._resume = check_choice(resume, ("latest", "all", "split"), "resume")
         self._on_damage = on_damage
         report_damage([], on_damage)  # Bad options are refused before the long read.
-        predicate(where)
+        self.conditions, self._from_user = Conditions(where), from_user(hparams_from)
+        self._has_sources = hparams_from != "records"
         check_executor(executor)
         self.is_whole = runs is None and where is None  # whether every run is chosen
         self._told: set[str] = set()
-        self.files = logdir if isinstance(logdir, list) else find_files(logdir)
-        self.runs = self._known = by_run(self.files)  # the files of each directory that is read
-        self._reported: Collection[str] = self.runs
+        self._take(logdir if isinstance(logdir, Found) else find_logs(logdir))
         if self._choice.patterns is not None:
             self._narrow()
 
@@ -69,12 +79,17 @@ class Logs:
         """Open a logdir for what lies in each directory, whatever it means."""
         files = find_files(logdir)
         chosen = Names(runs, "runs").choose({file.run for file in files})
-        return cls([file for file in files if file.run in chosen], resume="all", **options)
+        return cls(Found([file for file in files if file.run in chosen]), resume="all", **options)
+
+    @property
+    def name(self) -> str:
+        """The last part of each logdir's path."""
+        return ", ".join(self._found.roots.values())
 
     @property
     def inputs(self) -> list[str]:
         """The paths of all files that were listed, which no output may replace."""
-        return [file.path for files in self._known.values() for file in files]
+        return [file.path for file in (*self._found.events, *self._found.configs)]
 
     @cached_property
     @collecting_seldom()
@@ -92,9 +107,10 @@ class Logs:
             trials = self.verdict.trials
             self.report(self.catalog.damage)  # Some hparams are decoded only now.
             return trials
-        found = division.likely_directories(self.runs, self.sessions)
+        found = division.likely_directories(self.runs, self.sessions, self._around)
         units = division.in_doubt(self.runs, self.sessions, found, split=self._resume == "split")
         clear = Outcome(trials=Trials(found.hparams, found.places))
+        clear.trials.texts = {x: texts for x in found.runs if (texts := found.texts(x))}
         return (self._read_again([clear], units, self._task()) if units else clear).trials
 
     @cached_property
@@ -104,18 +120,48 @@ class Logs:
     @cached_property
     @collecting_seldom()
     def verdict(self) -> Verdict:
-        return Verdict(self.catalog, self._resume, self._known)
+        return Verdict(self.catalog, self._resume, self._around)
+
+    @cached_property
+    @collecting_seldom()
+    def description(self) -> Description:
+        """What all sources say of the trials that `runs` chooses."""
+        trials = self.trials
+        runs = trials.among(self._choice)[0] if self._choice.patterns else trials.places
+        wanted = {trials.places[run].trial for run in runs}
+        return self._describe([name for name in trials.records if name in wanted], trials)
+
+    @property
+    def hparams(self) -> dict[str, Values]:
+        """The hparams of each trial that `runs` chooses."""
+        return self.description.hparams
+
+    @collecting_seldom()
+    def hparams_by_run(self) -> dict[str, Values]:
+        """Return each directory's records, and for a trial's what all sources say."""
+        records, runs = self.sessions.hparams, self._choice.choose(self._around.runs)
+        found = division.likely_directories(self.runs, self.sessions, self._around)
+        own = {name: records.get(name, {}) for name in found.runs}
+        trials = Trials(own, found.places, texts={name: found.texts(name) for name in found.runs})
+        owners = {run: found.places[run].trial for run in self.runs if run in runs}
+        # Above Keras's `train` and `validation`, the trial's directory is no run. They stand in.
+        shown = {
+            run: name
+            for run, name in owners.items()
+            if name == run or (name not in self._around.runs and run not in records)
+        }
+        described = self._describe(dict.fromkeys(shown.values()), trials).hparams
+        return {x: dict(described[shown[x]]) if x in shown else records.get(x, {}) for x in owners}
 
     @cached_property
     def chosen_runs(self) -> set[str]:
         """The runs that `runs` and `where` choose, under the names that users see."""
         trials = self.trials
         chosen, idle = trials.among(self._choice)
-        self._choice.complain(idle, {*trials.places, *self._known}, is_error=not chosen)
+        self._choice.complain(idle, {*trials.places, *self._around.runs}, is_error=not chosen)
         if self._where is not None:
-            matching = set(trials.matching(self._where))
-            if not (chosen := {run for run in chosen if trials.places[run].trial in matching}):
-                raise SelectionError("`where` matches none of the trials that `runs` chose.")
+            matching = self.conditions.choose(self._with_results())
+            chosen = {run for run in chosen if trials.places[run].trial in matching}
         for trial, doubt in trials.doubts.items():
             if doubt not in self._told and any(trials.places[run].trial == trial for run in chosen):
                 self._told.add(doubt)
@@ -125,7 +171,7 @@ class Logs:
     def chosen_trials(self) -> list[str]:
         """Return the trials that have a chosen run, by name."""
         names = {self.trials.places[run].trial for run in self.chosen_runs}
-        return sorted_names(names & self.trials.hparams.keys())
+        return sorted_names(names & self.trials.records.keys())
 
     @collecting_seldom()
     def gather(self, *gatherers: Gatherer) -> Catalog:
@@ -162,16 +208,27 @@ class Logs:
         return points
 
     @collecting_seldom()
+    def table(self, tags: Patterns = None, steps: StepRange = None) -> pd.DataFrame:
+        """Return the chosen points as the table of `read_scalars`."""
+        points = self.scalars(tags, steps)
+        frame, runs = points.to_frame(), dict.fromkeys(points.runs)
+        if "verdict" in vars(self) and not self.verdict.contested:
+            spans, files = self.catalog.spans(), self.catalog.runs
+            clocks = {run: [spans[x] for x in files[run] if spans[x][0] > 0] for run in runs}
+            remember_clocks(frame, clocks)
+        else:
+            trials = self.trials
+            remember_clocks(frame, {x: trials.spans.get(trials.places[x].trial, ()) for x in runs})
+        return frame
+
+    @collecting_seldom()
     def reduce(self, reduce: Reduce, tags: Metrics, steps: Steps) -> dict[Any, Any]:
         """Reduce whole trials, a part at a time. `is_chosen` then tells which results count."""
         if self._where is not None:
             return self.reduce_together(
                 lambda: (reduce, [[x] for x in self.chosen_runs]), tags, steps
             )
-        task = self._task(reduce, tags, steps)
-        total, *others = outcomes = list(self.map(partial(read_part, task)))
-        if others:
-            total = self._read_again(outcomes, division.parted(self.runs, outcomes), task)
+        total = self._read_in_parts(self._task(reduce, tags, steps))
         self.trials = total.trials
         return self._results(total, tags)
 
@@ -185,7 +242,7 @@ class Logs:
             return plan()[0](points, self.trials)
         reduce, units = plan()
         sets = [{x for run in unit for x in self.trials.directories(run)} for unit in units]
-        related = division.likely_directories(self.runs, self.sessions).related()
+        related = division.likely_directories(self.runs, self.sessions, self._around).related()
         read = partial(read_part, self._task(reduce, tags, steps))
         return self._results(added(self.map(read, division.with_related(sets, related))), tags)
 
@@ -232,11 +289,51 @@ class Logs:
 
     def _results(self, total: Outcome, tags: Metrics) -> dict[Any, Any]:
         self.report(total.damage)
+        self.trials.spans |= total.trials.spans
         self._settle(tags, total.superseded, lambda run: total.labels.get(run, ()))
         return total.results
 
+    def _describe(self, names: Iterable[str], trials: Trials) -> Description:
+        description = Description(names, trials, self._around, self._from_user)
+        for problem in description.problems:
+            if problem not in self._told:
+                self._told.add(problem)
+                warn(problem)
+        return description
+
     def _task(self, *more: Any) -> Task:
-        return Task(self._resume, frozenset(self._known), *more)
+        around = self._around
+        if self._executor and around.configs:
+            around.read_ahead(around.configs)
+            for directory in around.configs:
+                config_digest(around, directory)
+        return Task(self._resume, around.without_files() if self._executor else around, *more)
+
+    def _take(self, found: Found) -> None:
+        self._found, self.files = found, found.events
+        self.runs = by_run(self.files)  # the files of each directory that is read
+        self._reported: Collection[str] = self.runs
+        self._around = Surroundings(self.runs, *found[1:], has_sources=self._has_sources)
+
+    def _with_results(self) -> dict[str, Values]:
+        """Return each trial's hparams, and the results that `where` asks about."""
+        trials = {name: dict(values) for name, values in self.hparams.items()}
+        if asked := self.conditions.results(trials):
+            metrics, stats = (list(x) for x in zip(*asked.values(), strict=True))
+            task = self._task(partial(summarise, stats, None), Metrics(metrics, "where", ()))
+            for (run, tag), result in self._read_in_parts(task).results.items():
+                place = self.trials.places[run]
+                for name, metric, x in zip(asked, metrics, result.stats, strict=True):
+                    if place.metric(tag) == metric and place.trial in trials:
+                        trials[place.trial][name] = x
+        return trials
+
+    def _read_in_parts(self, task: Task) -> Outcome:
+        total, *others = outcomes = list(self.map(partial(read_part, task)))
+        if others:
+            units = division.parted(self.runs, outcomes, self._around)
+            total = self._read_again(outcomes, units, task)
+        return total
 
     def _settle(
         self, tags: Metrics, superseded: Mapping[tuple[str, str], int], labels: Labels
@@ -261,7 +358,7 @@ class Logs:
         """Keep only the chosen directories, and those that bear on their meaning."""
         chosen = self._reported = division.may_be_chosen(self.runs, self._choice)
         if len(chosen) < len(self.runs):
-            wanted, heads = division.bearing_on(chosen, self.runs)
+            wanted, heads = division.bearing_on(chosen, self.runs, self._around)
             self.runs = {run: files for run, files in self.runs.items() if run in wanted}
             self.files = [file for files in self.runs.values() for file in files]
             if all(file.size <= division.HEAD for file in self.files):

@@ -13,6 +13,7 @@ from tfevents_py.core.reading.points import Points
 from tfevents_py.core.reading.scalars import Scalars
 from tfevents_py.core.reading.selection import Metrics, Steps
 from tfevents_py.core.reading.sessions import Sessions
+from tfevents_py.core.reading.surroundings import Surroundings
 from tfevents_py.core.storage import EventFile
 from tfevents_py.records import Damage
 
@@ -22,7 +23,7 @@ Reduce = Callable[[Points, Trials], dict[Any, Any]]
 
 class Task(NamedTuple):
     resume: str
-    known: Collection[str]  # all the logdir's runs
+    around: Surroundings
     reduce: Reduce | None = None
     tags: Metrics | None = None
     steps: Steps | None = None
@@ -62,7 +63,7 @@ def read_part(task: Task, files: list[EventFile]) -> Outcome:
     """Read some runs as if they were all that there is."""
     scalars = Scalars(task.tags, task.steps)
     catalog = gather(files, scalars) if task.reduce else gather(files)
-    verdict = Verdict(catalog, task.resume, task.known)
+    verdict = Verdict(catalog, task.resume, task.around)
     outcome = Outcome(catalog.damage, verdict.sessions, verdict.directories.grouped, verdict.trials)
     if task.reduce:
         outcome.results = task.reduce(scalars.finish(verdict), verdict.trials)

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from tfevents_py.core.arrays import Array
+from tfevents_py.core.arrays import Array, spans
 
 
 @attrs.define(eq=False)
@@ -51,6 +51,23 @@ class Points:
         runs, tags = (list(compress(names, chosen)) for names in (self.runs, self.tags))
         columns = (column[rows] for column in (self.step, self.value, self.wall_time))
         return Points(runs, tags, self.counts[series], self.lasts[series], *columns)
+
+    def joined(self, members: Sequence[Sequence[int]]) -> Points:
+        """Return a series for each list of these, named as its first, and in the order logged."""
+        order = np.array([number for own in members for number in own], np.int64)
+        rows = spans(self.starts[order], self.counts[order])
+        firsts = np.cumsum([0, *map(len, members)])[:-1]
+        counts = np.add.reduceat(self.counts[order], firsts) if len(order) else order
+        is_mixed = self.lasts != self.counts - 1
+        for own, stop, count in zip(
+            members, counts.cumsum().tolist(), counts.tolist(), strict=True
+        ):
+            if own[1:] or is_mixed[own[0]]:
+                part = rows[stop - count : stop]
+                part[:] = part[self.wall_time[part].argsort(kind="stable")]
+        runs, tags = ([names[own[0]] for own in members] for names in (self.runs, self.tags))
+        columns = (column[rows] for column in (self.step, self.value, self.wall_time))
+        return Points(runs, tags, counts, counts - 1, *columns)
 
     def by_run(self) -> dict[str, Points]:
         """Return each run's series, which share these arrays."""

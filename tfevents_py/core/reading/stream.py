@@ -28,20 +28,20 @@ def stream(
     damage: list[Damage],
     decoder: Decoder,
     cursors: Sequence[Cursor] | None = None,
-    needle: bytes = b"",
+    needles: tuple[bytes, ...] = (),
 ) -> Iterator[Entries]:
     """Yield the files' entries, a window at a time, and add what is skipped to `damage`.
 
-    With `cursors`, go on from those. With a `needle`, decode only the records that hold it.
+    With `cursors`, go on from those. With `needles`, decode only the records that hold one.
     """
     read_ahead(files, [cursor.offset for cursor in cursors or ()])
     total = sum(file.size for file in files)
     with PROGRESS.get()(total) as bar:
         # With small files the threads would only wait for each other.
-        is_large = not (cursors or needle) and total > (4 + len(files) / 4) * WINDOW
+        is_large = not (cursors or needles) and total > (4 + len(files) / 4) * WINDOW
         for frames in _ahead(scan(files)) if is_large else scan(files, cursors):
-            chosen = frames.holding(needle) if needle else frames
-            entries = decoder.decode(chosen) if len(chosen.begin) or not needle else None
+            chosen = frames.holding(needles) if needles else frames
+            entries = decoder.decode(chosen) if len(chosen.begin) or not needles else None
             damage += frames.damage
             if entries is not None:
                 yield entries

@@ -24,22 +24,26 @@ class GroupCurves(NamedTuple):
 
 
 class Groups:
-    """The table that `aggregate` gives, taken apart into its `ops` and `groups`."""
+    """The table that `aggregate` gives, taken apart into the names `x` and `ops`, and `groups`."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        check_columns(frame, ("tag", "step", "n"), "aggregate")
+        check_columns(frame, ("tag", "n"), "aggregate")
         names = list(frame.columns)
+        self.x = "step" if "step" in names else names[names.index("n") - 1]
         self.ops = [name for name in names[names.index("n") + 1 :] if is_op(name)]
-        keys = frame[names[: names.index("tag")]]
-        starts = _changes(frame[[*keys, "tag"]])
-        settings = zip(*(_cells(column.iloc[starts]) for _, column in keys.items()), strict=True)
+        keys = names[: names.index("tag")]
+        others = [x for x in names if x not in (*keys, "tag", self.x, "n", *self.ops)]
+        keys += _moved_hparams(frame, keys, others, self.x)
+        starts = _changes(frame, [*keys, "tag"])
+        settings = zip(*(_cells(frame[key].iloc[starts]) for key in keys), strict=True)
+        frame = pd.DataFrame({x: frame[x] for x in ("tag", self.x, "n", *self.ops)}, copy=False)
         found: dict[Any, tuple[dict[str, Any], dict[str, list[pd.DataFrame]]]] = {}
         for start, stop in pairwise([*starts, len(frame)]):
             cells = zip(keys, next(settings, ()), strict=True)
             hparams = {name: x for name, x in cells if x is not pd.NA}
-            curves = found.setdefault(identity(hparams), (hparams, {}))[1]  # type: ignore[arg-type]
+            curves = found.setdefault(identity(hparams), (hparams, {}))[1]
             curves.setdefault(frame["tag"].iloc[start], []).append(frame.iloc[start:stop])
-        labels = _labels([hparams for hparams, _ in found.values()])
+        labels = group_labels([hparams for hparams, _ in found.values()])
         self.groups = [
             GroupCurves(label, hparams, {tag: _joined(parts) for tag, parts in curves.items()})
             for label, (hparams, curves) in zip(labels, found.values(), strict=True)
@@ -49,14 +53,31 @@ class Groups:
 def without_constants(frame: pd.DataFrame) -> pd.DataFrame:
     """Drop the hparams that all groups share."""
     names = list(frame.columns)
-    constant = [name for name in names[: names.index("tag")] if len(_changes(frame[[name]])) < 2]
-    return frame.drop(columns=constant)
+    constant = {name for name in names[: names.index("tag")] if len(_changes(frame, [name])) < 2}
+    return pd.DataFrame({x: frame[x] for x in names if x not in constant}, copy=False)
 
 
-def _changes(frame: pd.DataFrame) -> list[int]:
+def _moved_hparams(frame: pd.DataFrame, keys: list[str], others: list[str], x: str) -> list[str]:
+    """Tell, among the columns after `tag`, hparams from statistics that the user has added."""
+    if not others:
+        return []
+    falls = np.flatnonzero(np.diff(frame[x].to_numpy()) <= 0) + 1
+    starts = {*_changes(frame, [*keys, "tag"]), *falls.tolist()}
+    rows = frame[["tag", x]].assign(
+        group=np.isin(range(len(frame)), _changes(frame, keys)).cumsum()
+    )
+    # An hparam is needed to tell rows apart, and stays the same along each curve.
+    if not rows.duplicated().any():
+        return []
+    return [name for name in others if starts.issuperset(_changes(frame, [name]))]
+
+
+def _changes(frame: pd.DataFrame, names: list[str]) -> list[int]:
     """Return the rows that differ from the row before, and the first."""
     changes = np.arange(len(frame)) == 0
-    for _, column in frame.items():
+    for column in map(frame.__getitem__, names):
+        if isinstance(column.dtype, np.dtype) and column.to_numpy().strides == (0,):
+            continue  # It holds one value, however long it is.
         # pandas takes True for 1, and None for NaN for missing. A group doesn't.
         is_loose = column.dtype == object or column.hasnans
         keys = pd.Series([repr(identity(x)) for x in _cells(column)]) if is_loose else column
@@ -75,7 +96,7 @@ def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(parts) if len(parts) > 1 else parts[0]
 
 
-def _labels(groups: list[dict[str, Any]]) -> list[str]:
+def group_labels(groups: list[dict[str, Any]]) -> list[str]:
     """Name each group by the hparams on which the groups differ."""
     words: list[list[str]] = [[] for _ in groups]
     for name in differing(groups):

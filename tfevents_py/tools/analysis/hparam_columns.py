@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,42 +13,66 @@ import pandas as pd
 
 from tfevents_py.core.arrays import Array
 from tfevents_py.core.format import hparams_codec
+from tfevents_py.core.reading import is_bookkeeping
 from tfevents_py.records.base import identity
 from tfevents_py.records.config import HParam
 
 Settings = Sequence[Mapping[str, HParam]]
+
+_FEW = 10  # Of more hparams than this, those that differ come first.
+_LARGE = 1_000_000  # cells
 
 
 def hparam_columns(
     rows: Settings, taken: Collection[str], *, masked: bool = False
 ) -> dict[str, Any]:
     """Return a typed column for each hparam. One with a name in `taken` gains ".hparam"."""
-    names = hparam_names(rows)
+    cells = _by_name(rows)
+    names = list(cells)
+    if len(names) > _FEW:
+        varying = {name for name in names if _differs(cells[name])}
+        names.sort(key=lambda name: (name not in varying, is_bookkeeping(name)))
     columns = distinct_names(names, taken, ".hparam")
-    return {
-        columns[name]: typed_column([row.get(name, pd.NA) for row in rows], masked=masked)
-        for name in names
-    }
+    return {columns[name]: typed_column(cells[name], masked=masked) for name in names}
 
 
-def hparams_by_row(rows: Settings, codes: Array, taken: Collection[str]) -> pd.DataFrame:
-    """Return a table of `rows[code]` for each code. A missing hparam is `pd.NA`."""
-    distinct = pd.DataFrame(hparam_columns(rows, taken, masked=True), index=range(len(rows)))
-    return distinct.take(codes).reset_index(drop=True)
+def hparams_by_row(rows: Settings, codes: Array, taken: Collection[str]) -> dict[str, Any]:
+    """Return the columns of `rows[code]` for each code. A missing hparam is `pd.NA`."""
+    columns = hparam_columns(rows, taken, masked=True)
+    is_large = len(columns) > _FEW and len(columns) * len(codes) > _LARGE
+
+    def spread(column: pd.Series[Any]) -> Any:
+        if is_large and not _differs(column.tolist()):
+            # What all rows share is held once. Such a column can be replaced, but not written to.
+            first = column.to_numpy()[:1]
+            return pd.Series(np.broadcast_to(first, len(codes)), dtype=first.dtype, copy=False)
+        return column.take(codes).reset_index(drop=True)
+
+    return {name: spread(column) for name, column in columns.items()}
 
 
 def hparam_names(rows: Settings) -> list[str]:
     """Return every hparam's name, in the order first met."""
-    return list(dict.fromkeys(name for row in rows for name in row))
+    return list(dict.fromkeys(chain.from_iterable(rows)))
 
 
 def differing(rows: Settings) -> list[str]:
     """Return the hparams on which the rows don't all agree."""
-    return [
-        name
-        for name in hparam_names(rows)
-        if len({identity(row.get(name, pd.NA)) for row in rows}) > 1
-    ]
+    return [name for name, cells in _by_name(rows).items() if _differs(cells)]
+
+
+def _by_name(rows: Settings) -> dict[str, list[Any]]:
+    names = hparam_names(rows)
+    if all(list(row) == names for row in rows):
+        cells = zip(*(row.values() for row in rows), strict=True)
+        return dict(zip(names, map(list, cells), strict=True))
+    return {name: [row.get(name, pd.NA) for row in rows] for name in names}
+
+
+def _differs(cells: list[Any]) -> bool:
+    # A set is quick, but takes True for 1, also within tuples.
+    is_plain = len(kinds := set(map(type, cells))) == 1 and tuple not in kinds
+    return len(set(map(identity, set(cells) if is_plain else cells))) > 1
 
 
 def distinct_names(names: Iterable[str], taken: Collection[str], suffix: str) -> dict[str, str]:

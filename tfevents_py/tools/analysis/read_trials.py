@@ -1,28 +1,30 @@
 """The table of trials: which settings gave which results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from posixpath import dirname
+from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from tfevents_py.core.reading import (
+    Best,
+    HParamsFrom,
+    Logdirs,
     Logs,
     Metrics,
     Patterns,
-    Points,
+    Result,
     StepRange,
     Steps,
-    Trials,
     Where,
+    check_stats,
     is_bookkeeping,
     nearest,
+    summarise,
 )
-from tfevents_py.core.storage import Location
-from tfevents_py.errors import InputError, SelectionError, check_choice
-from tfevents_py.records.base import several
+from tfevents_py.errors import InputError, SelectionError
+from tfevents_py.records.base import several, text
 from tfevents_py.tools.analysis.hparam_columns import (
     differing,
     distinct_names,
@@ -32,30 +34,36 @@ from tfevents_py.tools.analysis.hparam_columns import (
 )
 
 
-class _Stats(NamedTuple):
-    last_time: float
-    last: float
-    min: float
-    max: float
-
-
 class TrialTable(NamedTuple):
     """`read_trials`' table, and which of its columns are what."""
 
     frame: pd.DataFrame
     varying: list[str]  # the hparams on which its trials differ, other than in name
     metrics: list[str]
+    progress: dict[str, list[object]]  # columns that tell of trials which stopped early, if any did
+    best: str | None  # the column that `at_min` or `at_max` names
+
+    def for_people(self) -> pd.DataFrame:
+        """Return the table with each trial's progress, and with what all share at the end."""
+        progress = {name: typed_column(x, masked=True) for name, x in self.progress.items()}
+        frame = pd.concat([self.frame, pd.DataFrame(progress)], axis=1)
+        order = ["trial", *self.varying, *self.progress, *self.metrics, *self.frame.columns]
+        return frame[list(dict.fromkeys(order))]
 
 
 def read_trials(
-    logdir: Location,
+    logdir: Logdirs,
     *,
     metrics: Patterns = None,
     stats: str | Iterable[str] = ("last",),
+    at_min: str | None = None,
+    at_max: str | None = None,
+    sources: bool = False,
     runs: Patterns = None,
     steps: StepRange = None,
     where: Where = None,
     resume: str = "latest",
+    hparams_from: HParamsFrom = None,
     on_damage: str = "warn",
     executor: Executor | None = None,
 ) -> pd.DataFrame:
@@ -65,11 +73,15 @@ def read_trials(
     `valid/` is the metric "valid/loss".
 
     Args:
-        logdir: A directory or a URL.
+        logdir: A directory, a URL, or a list of those.
         metrics: As `tags` for `read_scalars`.
-        stats: Any of "last", "min" and "max". "last" is the point logged last, even a NaN;
-            the others pass over NaN.
-        runs, steps, where, resume, on_damage, executor: As for `read_scalars`.
+        stats: Any of "last" (the point logged last, even a NaN), "min" and "max" (which pass over
+            NaN), "mean", "last10" (the mean of the last 10, or of any number), "count", and the
+            "step" and "seconds" that the trial had reached at the metric's last point.
+        at_min, at_max: A metric. Adds the `step` at which it was lowest or highest, and gives
+            each metric's value at that step, or else at the last before it.
+        sources: Add a column `hparams_from`, which says where each trial's hparams were found.
+        runs, steps, where, resume, hparams_from, on_damage, executor: As for `read_scalars`.
 
     Returns:
         A DataFrame of `trial`, a column for each hparam, and one for each metric: "loss" for one
@@ -85,9 +97,15 @@ def read_trials(
     1   lr=0.1  0.10        0.50
     """
     logs = Logs(
-        logdir, runs=runs, where=where, resume=resume, on_damage=on_damage, executor=executor
+        logdir,
+        runs=runs,
+        where=where,
+        resume=resume,
+        hparams_from=hparams_from,
+        on_damage=on_damage,
+        executor=executor,
     )
-    return trial_table(logs, metrics, stats, steps).frame
+    return trial_table(logs, metrics, stats, steps, at_min, at_max, sources=sources).frame
 
 
 def trial_table(
@@ -95,46 +113,69 @@ def trial_table(
     metrics: Patterns,
     stats: str | Iterable[str],
     steps: StepRange,
+    at_min: str | None = None,
+    at_max: str | None = None,
     *,
+    sources: bool = False,
     masked: bool = False,
 ) -> TrialTable:
     """Do the work of `read_trials`. With `masked`, a missing cell is distinct from a NaN."""
-    stats = [
-        check_choice(stat, _Stats._fields[1:], "stats") for stat in several(str)(stats, "stats")
-    ]
-    if not (stats := list(dict.fromkeys(stats))):
-        raise InputError("`stats` must name at least one of 'last', 'min' and 'max'.")
-    series = logs.reduce(_summarise, Metrics(metrics, "metrics", logs.runs), Steps(steps))
-    names = logs.chosen_trials()
-    results: dict[str, dict[str, _Stats]] = {name: {} for name in names}
-    finals = []
-    for (run, tag), own in series.items():
-        place = logs.trials.places[run]
-        if place.is_final:
-            finals.append(
-                (place.trial, place._replace(group=dirname(place.group)).metric(tag), own)
-            )
-        elif logs.is_chosen(run, tag):
-            row, metric = results[place.trial], place.metric(tag)
-            row[metric] = _merge(row[metric], own) if metric in row else own
-    for trial, metric, own in finals if steps is None else ():
-        if metric in results.get(trial, ()):
-            results[trial][metric] = results[trial][metric]._replace(last=own.last)
-    hparams, rows = [logs.trials.hparams[name] for name in names], list(results.values())
+    check_stats(stats := list(dict.fromkeys(several(str)(stats, "stats"))))
+    best = _best(at_min, at_max, stats)
+    if best and metrics is not None:
+        metrics = [best.metric, *several(str)(metrics, "metrics")]
+    choice = Metrics(metrics, "metrics", logs.runs)
+    series = logs.reduce(partial(summarise, stats, best), choice, Steps(steps))
+    return tabulate(logs, series, stats, best, sources=sources, masked=masked)
 
+
+def tabulate(
+    logs: Logs,
+    series: Mapping[tuple[str, str], Result],
+    stats: list[str],
+    best: Best | None = None,
+    *,
+    sources: bool,
+    masked: bool,
+) -> TrialTable:
+    """Make the table from what `summarise` gave."""
+    names = logs.chosen_trials()
+    results: dict[str, dict[str, Result]] = {name: {} for name in names}
+    for (run, tag), own in series.items():
+        if logs.is_chosen(run, tag):
+            place = logs.trials.places[run]
+            results[place.trial][place.metric(tag)] = own
+    hparams, rows = [logs.hparams[name] for name in names], list(results.values())
+    chosen = sorted({metric for row in rows for metric in row})
+    if best and best.metric not in chosen:
+        raise SelectionError(
+            f"There is no metric {best.metric!r}. {nearest([best.metric], chosen)}"
+        )
+
+    taken = ["trial", *["step"] * bool(best), *["hparams_from"] * sources]
     columns = {
         "trial": pd.Series(names, dtype=str),
-        **hparam_columns(hparams, ["trial"], masked=masked),
+        **hparam_columns(hparams, taken, masked=masked),
     }
-    chosen = sorted({metric for row in rows for metric in row})
-    wanted = {f"{m}.{stat}" if stats[1:] else m: (m, stat) for m in chosen for stat in stats}
-    labels = distinct_names(wanted, columns, ".metric" if stats[1:] else f".{stats[0]}")
-    for label, (metric, stat) in wanted.items():
-        cells = [getattr(row[metric], stat) if metric in row else pd.NA for row in rows]
+    if best:
+        found = [row[best.metric].best_step if best.metric in row else None for row in rows]
+        columns["step"] = pd.Series(found, dtype="Int64" if None in found else "int64")
+    wanted = {f"{m}.{x}" if stats[1:] else m: (m, at) for m in chosen for at, x in enumerate(stats)}
+    labels = distinct_names(wanted, {*columns, *taken}, ".metric" if stats[1:] else f".{stats[0]}")
+    for label, (metric, at) in wanted.items():
+        cells = [x.stats[at] if (x := row.get(metric)) and x.stats else pd.NA for row in rows]
         columns[labels[label]] = typed_column(cells, masked=masked)
+    if sources:
+        found_in = [", ".join(logs.description.sources[name]) for name in names]
+        columns["hparams_from"] = pd.Series(found_in, dtype=str)
     telling = [name for name in differing(hparams) if not is_bookkeeping(name)]
-    varying = distinct_names(telling, ["trial"], ".hparam")
-    return TrialTable(pd.DataFrame(columns), list(varying.values()), list(labels.values()))
+    return TrialTable(
+        pd.DataFrame(columns),
+        list(distinct_names(telling, taken, ".hparam").values()),
+        ["step"] * bool(best) + list(labels.values()),
+        _progress(logs, results, columns),
+        best and labels[best.metric],
+    )
 
 
 def ranked(frame: pd.DataFrame, column: str, *, descending: bool = False) -> pd.DataFrame:
@@ -148,15 +189,25 @@ def ranked(frame: pd.DataFrame, column: str, *, descending: bool = False) -> pd.
     return frame.take(sorted(order, key=lambda row: keys[row][0]))
 
 
-def _summarise(points: Points, _: Trials) -> dict[tuple[str, str], _Stats]:
-    lasts = points.starts + points.lasts
-    extremes = (pick.reduceat(points.value, points.starts) for pick in (np.fmin, np.fmax))
-    columns = points.wall_time[lasts], points.value[lasts], *extremes
-    stats = map(_Stats, *(column.tolist() for column in columns))
-    return dict(zip(zip(points.runs, points.tags, strict=True), stats, strict=True))
+def _best(at_min: str | None, at_max: str | None, stats: list[str]) -> Best | None:
+    if at_min is None and at_max is None:
+        return None
+    if (at_min is not None and at_max is not None) or stats != ["last"]:
+        raise InputError("Give only one of `at_min`, `at_max` and `stats`.")
+    return Best(text(at_max, "at_max"), -1) if at_min is None else Best(text(at_min, "at_min"), 1)
 
 
-def _merge(a: _Stats, b: _Stats) -> _Stats:
-    """Combine one metric from two runs, such as a trial and the child that PyTorch gave it."""
-    later = b if b.last_time >= a.last_time else a
-    return later._replace(min=float(np.fmin(a.min, b.min)), max=float(np.fmax(a.max, b.max)))
+def _progress(
+    logs: Logs, results: Mapping[str, Mapping[str, Result]], taken: Iterable[str]
+) -> dict[str, list[object]]:
+    """Return each trial's last step if those differ, and its status if any didn't succeed."""
+    columns: dict[str, list[object]] = {}
+    reached = [max((x.reached for x in row.values()), default=pd.NA) for row in results.values()]
+    if len(set(reached)) > 1:
+        columns["last step"] = [*reached]
+    ends = [logs.trials.end(name) for name in results]
+    statuses = [end.status if end and end.status != "unknown" else None for end in ends]
+    if set(statuses) - {"success"} and any(statuses):
+        columns["status"] = [status or pd.NA for status in statuses]
+    names = distinct_names(columns, set(taken), ".trial")
+    return {names[name]: cells for name, cells in columns.items()}

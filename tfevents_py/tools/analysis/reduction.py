@@ -39,6 +39,13 @@ def _quantile(share: float, rows: Array) -> Array:
     return np.where(np.isnan(ordered[:, -1]), np.nan, between)
 
 
+def _iqm(rows: Array) -> Array:
+    """Return the mean of the middle half, with the quarter at each end rounded down."""
+    ordered, cut = np.sort(rows, axis=1), rows.shape[1] // 4
+    middle = ordered[:, cut : rows.shape[1] - cut].mean(axis=1)
+    return np.where(np.isnan(ordered[:, -1]), np.nan, middle)
+
+
 def _half_width(level: float, rows: Array) -> Array:
     return _sem(rows) * _student(level, max(rows.shape[1] - 1, 1))
 
@@ -50,6 +57,7 @@ OPS: dict[str, Op] = {
     "std": _std,
     "var": _var,
     "sem": _sem,
+    "iqm": _iqm,
 }
 
 

@@ -1,14 +1,13 @@
-"""Reshape tables of curves: a column for each tag, hparams beside the points, metrics as tags."""
+"""Reshape tables of curves: a column for each tag, or hparams beside the points."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tfevents_py.core.reading import Logs, Patterns, StepRange, Trials
-from tfevents_py.core.storage import Location
-from tfevents_py.errors import InputError
-from tfevents_py.tools.analysis.hparam_columns import distinct_names, hparams_by_row
+from tfevents_py.core.reading import HParamsFrom, Logdirs, Logs, nearest, remember_places
+from tfevents_py.errors import InputError, SelectionError
+from tfevents_py.tools.analysis.hparam_columns import distinct_names, hparam_names, hparams_by_row
 
 MAX_WIDE_CELLS = 250_000_000  # unless the points fill a tenth of them
 
@@ -59,13 +58,20 @@ def to_wide(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def add_hparams(frame: pd.DataFrame, logdir: Location, *, resume: str = "latest") -> pd.DataFrame:
+def add_hparams(
+    frame: pd.DataFrame,
+    logdir: Logdirs,
+    *,
+    resume: str = "latest",
+    hparams_from: HParamsFrom = None,
+) -> pd.DataFrame:
     """Put beside each row the hparams of the trial that its run belongs to.
 
     Args:
         frame: Any table with a `run` column.
         logdir: Where its runs are.
         resume: What the table was read with.
+        hparams_from: As for `read_scalars`.
 
     Returns:
         The table with a column for each hparam, which is `pd.NA` where a trial lacks it. One
@@ -80,31 +86,29 @@ def add_hparams(frame: pd.DataFrame, logdir: Location, *, resume: str = "latest"
     check_columns(frame, ("run",), "read_scalars")
     # Whoever read the table has been told of any damage.
     runs = list(map(str, frame["run"].unique())) or None
-    return with_hparams(frame, Logs(logdir, runs=runs, resume=resume, on_damage="ignore").trials)
+    logs = Logs(logdir, runs=runs, resume=resume, hparams_from=hparams_from, on_damage="ignore")
+    return with_hparams(frame, logs)
 
 
-def with_hparams(frame: pd.DataFrame, trials: Trials) -> pd.DataFrame:
-    (codes, runs), names = pd.factorize(frame["run"]), trials.runs_by_name()
+def with_hparams(frame: pd.DataFrame, logs: Logs, only: str | None = None) -> pd.DataFrame:
+    """Do the work of `add_hparams`, perhaps for `only` one of them."""
+    (codes, runs), names = pd.factorize(frame["run"]), logs.trials.runs_by_name()
     if strangers := set(runs) - names.keys():
         raise InputError(
             f"`logdir` has no run {min(strangers)!r}. Give the one that was read, and its `resume`."
         )
-    rows = [trials.hparams.get(trials.places[names[run]].trial, {}) for run in runs]
+    places = {run: logs.trials.places[names[run]] for run in runs}
+    rows = [logs.hparams.get(place.trial, {}) for place in places.values()]
+    if only is not None:
+        if only not in (known := hparam_names(rows)):
+            raise SelectionError(f"There is no hparam {only!r}. {nearest([only], known)}")
+        rows = [{only: row[only]} if only in row else {} for row in rows]
+    own: dict[Any, Any] = {
+        at: frame.iloc[:, at].reset_index(drop=True) for at in range(frame.shape[1])
+    }
     hparams = hparams_by_row(rows, codes, frame.columns)
-    return pd.concat([frame, hparams.set_axis(frame.index)], axis=1)
-
-
-def read_metrics(logs: Logs, tags: Patterns, steps: StepRange, *, by_trial: bool) -> pd.DataFrame:
-    """Read scalars, with a metric's name as the `tag` where that is how it was asked for.
-
-    With `by_trial` all have that name, and each row has its trial's hparams.
-    """
-    points, asked = logs.scalars(tags, steps), set(tags or ())
-    metrics = (
-        logs.trials.places[run].metric(tag)
-        for run, tag in zip(points.runs, points.tags, strict=True)
-    )
-    points.tags = [
-        x if by_trial or x in asked else tag for x, tag in zip(metrics, points.tags, strict=True)
-    ]
-    return with_hparams(points.to_frame(), logs.trials) if by_trial else points.to_frame()
+    table = pd.DataFrame({**own, **hparams}, copy=False)
+    table.index, table.columns = frame.index, pd.Index([*frame.columns, *hparams])
+    table.attrs = frame.attrs
+    remember_places(table, places)
+    return table

@@ -12,6 +12,7 @@ from tfevents_py.core.reading import (
     Patterns,
     StepRange,
     Steps,
+    is_config_text,
     nearest,
 )
 from tfevents_py.errors import IncompatibleTypeError, InputError, SelectionError
@@ -58,7 +59,9 @@ class Plan:
         def chosen(choice: Metrics) -> set[str]:
             return choice.choose_series(series, lambda label: True, "")
 
-        self._kept = chosen(self._tags) - (chosen(self._drop) if self._drop.patterns else set())
+        # A text that holds the hparams describes whatever is kept.
+        self._kept = chosen(self._tags) | {metric for metric, x in series if is_config_text(x)}
+        self._kept -= chosen(self._drop) if self._drop.patterns else set()
         if self._drop_kinds.patterns:
             # Dropping a kind that we know is no mistake in a log that has none.
             kinds = {kind.name for kind in (*KINDS, *(label.kind for _, label in series))}

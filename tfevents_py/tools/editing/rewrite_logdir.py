@@ -7,7 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from tfevents_py.core.format import version_frame
-from tfevents_py.core.reading import Logs, Patterns, PerLabel, StepRange, Where, warn_of_superseded
+from tfevents_py.core.reading import (
+    Found,
+    HParamsFrom,
+    Logs,
+    Patterns,
+    PerLabel,
+    StepRange,
+    Where,
+    is_config_file,
+    warn_of_superseded,
+)
 from tfevents_py.core.storage import Location, list_files
 from tfevents_py.core.storage.durable import flush_to_disk
 from tfevents_py.core.storage.files import FILE_PREFIX, location_text
@@ -36,6 +46,7 @@ def rewrite_logdir(
     every: Every = None,
     where: Where = None,
     resume: str = "latest",
+    hparams_from: HParamsFrom = None,
     on_damage: str = "warn",
     overwrite: bool = False,
 ) -> None:
@@ -48,7 +59,7 @@ def rewrite_logdir(
     Args:
         source: A directory, one event file, or a URL.
         target: A local directory, outside the source.
-        runs, tags, where, resume, on_damage: As for `read_scalars`.
+        runs, tags, where, resume, hparams_from, on_damage: As for `read_scalars`.
         drop: Leave out these tags.
         drop_kinds: Leave out these kinds, such as "images", "histograms" or "graphs".
         rename: New tags by old ones. The other options go by the old ones.
@@ -81,7 +92,10 @@ def rewrite_logdir(
     events, others = list_files(source, others=is_side_file)
     check_not_empty(source, events)
     resume = "all" if resume == "latest" and not is_cut else resume
-    logs = Logs(events, runs=runs, where=where, resume=resume, on_damage=on_damage)
+    found = Found(events, [x for x in others if is_config_file(x.name)], {".": Path(given[0]).name})
+    logs = Logs(
+        found, runs=runs, where=where, resume=resume, hparams_from=hparams_from, on_damage=on_damage
+    )
     catalog = logs.verdict.catalog
     if is_cut:
         plan.settle(logs)
@@ -144,7 +158,7 @@ def _write_logs(logs: Logs, plan: Plan, paths: Mapping[tuple[int, str], Path]) -
         _append(
             path, version_frame(np.nan_to_num(verdict.catalog.times[0, file], neginf=0), "rewrite")
         )
-    hparams = {run: trials.hparams.get(place.trial, {}) for run, place in trials.places.items()}
+    hparams = {run: trials.records.get(place.trial, {}) for run, place in trials.places.items()}
     copier, thinning = Copier(plan.rename, verdict.contested, hparams), Thinning(logs, plan)
     is_point, has_points = PerLabel(lambda label: label.is_point), False
     for window, series, kept in thinning:

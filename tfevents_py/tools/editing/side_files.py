@@ -3,27 +3,23 @@
 import posixpath
 import re
 
+from tfevents_py.core.reading import described_directory, is_config_file, lineage
 from tfevents_py.core.storage import EventFile, Location, list_files
 
 _PROJECTOR = "projector_config.pbtxt"
-_CONFIG = re.compile(r"(hparams|params|args|config|configuration|opt)\.(yaml|yml|json|toml)")
 _PROJECTOR_PATH = re.compile(
     r'^\s*(?:tensor|metadata|image|bookmarks)_path:\s*"(.+)"', re.MULTILINE
 )
 
 
 def is_side_file(name: str, _: bool) -> bool:
-    return name == _PROJECTOR or _CONFIG.fullmatch(name) is not None
+    return name == _PROJECTOR or is_config_file(name)
 
 
 def side_files(source: Location, found: list[EventFile], runs: set[str]) -> list[EventFile]:
     """Return those found that describe some runs, and the files that a projector's names."""
-    homes = {
-        "/".join(parts[:at]) or "."
-        for parts in (x.split("/") for x in runs)
-        for at in range(len(parts) + 1)
-    }
-    files = [x for x in found if (x.run.removesuffix(".hydra").rstrip("/") or ".") in homes]
+    homes = {directory for run in runs for directory in lineage(run)}
+    files = [file for file in found if described_directory(file) in homes]
     named = {
         posixpath.normpath(posixpath.join(file.run, path))
         for file in files

@@ -54,6 +54,13 @@ def spelt(x: Any) -> str:
     return str(json_value(x))
 
 
+def brief(x: Any) -> str:
+    """Spell a cell for reading."""
+    if isinstance(x, float) and abs(x) < 1e308:
+        return f"{x:.0f}" if x.is_integer() and abs(x) < 1e15 else f"{x:.6g}"
+    return "-" if x is Missing else printable(spelt(x))
+
+
 def without_common_ends(labels: Sequence[str], width: int) -> list[str]:
     """If some labels are too long, put an ellipsis for the start and the end that all share."""
     if len(set(labels)) < 2 or max(map(len, labels)) <= width:

@@ -11,6 +11,7 @@ from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.names import UniqueNames, portable_name
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import contents, holds_only_logs
+from tfevents_py.errors import InputError
 from tfevents_py.tools.analysis.group_curves import Groups
 from tfevents_py.tools.analysis.reduction import is_op
 
@@ -42,6 +43,8 @@ def write_events(
     """
     inputs = list(inputs)
     statistics, names = Groups(frame), UniqueNames()
+    if statistics.x != "step":
+        raise InputError(f"Logs need steps, not {statistics.x!r}. Leave out `x`, or write a table.")
     with staged(
         [directory],
         overwrite=overwrite,

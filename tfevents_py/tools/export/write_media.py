@@ -10,6 +10,7 @@ import xxhash
 from tfevents_py.core.format import read_summary
 from tfevents_py.core.reading import (
     LIVE,
+    HParamsFrom,
     Label,
     Logs,
     Metrics,
@@ -39,6 +40,7 @@ def write_media(
     steps: StepRange = None,
     where: Where = None,
     resume: str = "latest",
+    hparams_from: HParamsFrom = None,
     on_damage: str = "warn",
     overwrite: bool = False,
 ) -> int:
@@ -49,8 +51,8 @@ def write_media(
     Args:
         logdir: A directory, one event file, or a URL.
         directory: Where to write. It appears complete or not at all.
-        runs, tags, steps, where, resume, on_damage: As for `read_scalars`. A histogram that
-            `tags` names is written too, as a CSV file of its buckets.
+        runs, tags, steps, where, resume, hparams_from, on_damage: As for `read_scalars`. A
+            histogram that `tags` names is written too, as a CSV file of its buckets.
         overwrite: Replace an earlier export.
 
     Returns:
@@ -62,7 +64,14 @@ def write_media(
     >>> open("media/note/000000.txt").read()
     '**done**'
     """
-    logs = Logs(logdir, runs=runs, where=where, resume=resume, on_damage=on_damage)
+    logs = Logs(
+        logdir,
+        runs=runs,
+        where=where,
+        resume=resume,
+        hparams_from=hparams_from,
+        on_damage=on_damage,
+    )
     return save_media(logs, directory, tags, steps, overwrite=overwrite)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -53,9 +53,11 @@ def write_table(frame: pd.DataFrame, path: Location, *, overwrite: bool = False)
         write(frame, draft)
 
 
-def table_writer(path: Location, *, overwrite: bool) -> Callable[[pd.DataFrame, Path], None]:
+def table_writer(
+    path: Location, *, overwrite: bool, inputs: Iterable[Location] = ()
+) -> Callable[[pd.DataFrame, Path], None]:
     """Return the function that writes this file, or say at once why none can."""
-    check_targets([path], overwrite=overwrite)
+    check_targets([path], overwrite=overwrite, inputs=inputs)
     suffix = Path(path).suffix.lower()
     if suffix not in WRITERS:
         raise InputError(f"The output {str(path)!r} must end in one of {', '.join(WRITERS)}.")

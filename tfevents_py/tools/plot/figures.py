@@ -2,36 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from tfevents_py.core.arrays import Array
-from tfevents_py.core.reading import nearest
-from tfevents_py.errors import InputError, SelectionError, warn
-from tfevents_py.records.base import identity, number
+from tfevents_py.core.reading import clocks_in, nearest, places_in, without_split
+from tfevents_py.errors import InputError, SelectionError, import_extra, warn
+from tfevents_py.records.base import identity
+from tfevents_py.tools.analysis.axes import Curve, along, check_smooth, no_such_axis, smoothed
 from tfevents_py.tools.analysis.group_curves import Groups
 from tfevents_py.tools.analysis.hparam_columns import sort_key
+from tfevents_py.tools.analysis.likeliest import likeliest, warn_of_left_out
 from tfevents_py.tools.analysis.reshaping import check_columns
 from tfevents_py.tools.export.spelling import Missing, column_cells, spelt
-from tfevents_py.tools.plot.canvas import Canvas
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from tfevents_py.tools.plot.canvas import Canvas
+
+MAX_PANELS = 36
+MAX_IN_ONE_PANEL = 8
 
 
 def plot_scalars(
-    frame: pd.DataFrame, *, color: str = "run", smooth: float = 0.0, log: bool = False
+    frame: pd.DataFrame,
+    *,
+    color: str = "run",
+    smooth: float = 0.0,
+    x: str = "step",
+    log: bool = False,
+    log_x: bool = False,
+    one_panel: bool = False,
+    ax: Axes | None = None,
 ) -> Figure:
     """Draw a panel for each tag, and in it a curve for each run. Needs the `plot` extra.
 
     Args:
         frame: From `read_scalars`.
-        color: The column to colour by: "run", or an hparam that `add_hparams` has added.
+        color: The column to colour by: "run", or an hparam that `add_hparams` has added. A
+            trial's runs then share its colour, and differ in their dashes.
         smooth: From 0 up to 1, as TensorBoard's slider. The raw curve stays, faintly.
-        log: Use a logarithmic y axis.
+        x: "step"; "time", in seconds since the trial began, less pauses between its attempts; or
+            a tag in the table, such as "epoch".
+        log, log_x: Use a logarithmic y axis, or x axis.
+        one_panel: Draw all tags in one panel, each with its own dashes.
+        ax: A matplotlib `Axes` of yours to be that one panel.
 
     Returns:
         A matplotlib figure, to change or to `savefig`.
@@ -39,42 +59,61 @@ def plot_scalars(
     >>> log_series(range(3), loss=[0.9, 0.5, 0.3])
     >>> plot_scalars(read_scalars("logs"), log=True).savefig("loss.pdf")
     """
-    check_columns(frame, ("run", "tag", "step", "value"), "read_scalars")
-    if not 0 <= number(smooth, "smooth") < 1:
-        raise InputError(f"`smooth` must be at least 0 and under 1, not {smooth}.")
+    check_columns(
+        frame, ("run", "tag", "step", "value", *["wall_time"] * (x == "time")), "read_scalars"
+    )
+    smooth, is_one = check_smooth(smooth), one_panel or ax is not None
     if color not in frame:
         raise SelectionError(
             f"There is no column or hparam {color!r} to colour by. "
             f"{nearest([str(color)], list(frame.columns))} `add_hparams` adds hparams to a table."
         )
-    curves: Any = frame.groupby(["tag", "run"], observed=True).indices
-    keys = column_cells(frame[color].iloc[[rows[0] for rows in curves.values()]])
+    curves, key_of = _curves(frame, x, color)
+    tags = _fitting({curve.tag for curve in curves}, is_one=is_one)
+    curves = [curve for curve in curves if curve.tag in tags]
+    _warn_of_gaps(((curve.x, curve.y) for curve in curves), log, log_x)
+
+    # Colours that stand for runs tell a trial's runs apart already.
+    groups = {curve.run: curve.place.group if color != "run" else "" for curve in curves}
+    labels = _panel_labels(curves, is_one=is_one)
+
+    def style(curve: Curve) -> str:
+        return "/".join(filter(None, [groups[curve.run], curve.tag * is_one])) or "."
+
+    keys = [key_of[curve.tag, curve.run] for curve in curves]
     legend: dict[Hashable, Any] = {identity(key): key for key in sorted(keys, key=sort_key)}
-    canvas = Canvas(sorted(frame["tag"].unique()), list(legend.values()), "step", log)
+    families = {labels[tag]: without_split(tag) for tag in tags}
+    styles = sorted(set(map(style, curves)))
+    canvas = _canvas(families, list(legend.values()), styles, x, log, log_x, ax)
     colors = dict(zip(legend, canvas.colors, strict=True))
-    steps, values = frame["step"].to_numpy(), _drawable(frame["value"].to_numpy(float), log)
     width = 1.5 if len(curves) < 12 * len(canvas.panels) else 0.8
-    for ((tag, _), rows), key in zip(curves.items(), keys, strict=True):
-        axes, y, shade = canvas.panels[tag], values[rows], colors[identity(key)]
+    for curve, key in zip(curves, keys, strict=True):
+        axes, y = canvas.panels[labels[curve.tag]], _drawable(curve.x, curve.y, log, log_x)
+        look = {"color": colors[identity(key)], "linestyle": canvas.dashes[style(curve)]}
         if smooth:
-            axes.plot(steps[rows], y, color=shade, alpha=0.18, linewidth=0.7, zorder=1.9)
-            average = pd.Series(y).ewm(alpha=1 - smooth, ignore_na=True).mean()
-            y = np.where(np.isnan(y), np.nan, average)
-        _line(axes, steps[rows], y, shade, width)
+            axes.plot(curve.x, y, color=look["color"], alpha=0.18, linewidth=0.7, zorder=1.9)
+        _line(axes, curve.x, smoothed(y, smooth) if smooth else y, linewidth=width, **look)
     return canvas.finish(
-        color, ["(not set)" if x is Missing else spelt(x) for x in legend.values()]
+        color, ["(not set)" if y is Missing else spelt(y) for y in legend.values()]
     )
 
 
-def plot_aggregate(frame: pd.DataFrame, *, log: bool = False) -> Figure:
+def plot_aggregate(
+    frame: pd.DataFrame,
+    *,
+    log: bool = False,
+    log_x: bool = False,
+    one_panel: bool = False,
+    ax: Axes | None = None,
+) -> Figure:
     """Draw each group's central curve, with its spread as a band. Needs the `plot` extra.
 
-    The curve is the mean or the median. The band is the first of these that the table has: a
-    confidence interval, `sem` or `std` either side; the outer percentiles; `min` to `max`.
+    The curve is the mean, the median or the `iqm`. The band is the first of these that the table
+    has: a confidence interval, `sem` or `std` either side; the outer percentiles; `min` to `max`.
 
     Args:
         frame: From `aggregate`.
-        log: Use a logarithmic y axis.
+        log, log_x, one_panel, ax: As for `plot_scalars`.
 
     Returns:
         A matplotlib figure, to change or to `savefig`.
@@ -83,26 +122,87 @@ def plot_aggregate(frame: pd.DataFrame, *, log: bool = False) -> Figure:
     ...     Logdir(f"logs/{seed}").log_series(range(3), loss=[seed, 0.5, 0.3])
     >>> plot_aggregate(aggregate("logs", by=())).savefig("seeds.png")
     """
-    statistics = Groups(frame)
-    ops, labels = statistics.ops, [group.label for group in statistics.groups]
-    centre = next((op for op in ("mean", "median", "q50", *ops) if op in ops), "n")
-    band = _band(ops, centre)
-    _drawable(frame[centre].to_numpy(float), log)
+    statistics, is_one = Groups(frame), one_panel or ax is not None
+    ops, names = statistics.ops, [group.label for group in statistics.groups]
+    centre = next((op for op in ("mean", "median", "iqm", "q50", *ops) if op in ops), "n")
+    band, tags = _band(ops, centre), _fitting(frame["tag"].unique(), is_one=is_one)
+    labels = {tag: _common_label(tags) if is_one else tag for tag in tags}
+    drawn = frame["tag"].isin(tags).to_numpy()
+    _warn_of_gaps(
+        [tuple(frame[y].to_numpy(float)[drawn] for y in (statistics.x, centre))], log, log_x
+    )
 
-    canvas = Canvas(sorted(frame["tag"].unique()), labels, "step", log)
+    families = {labels[tag]: without_split(tag) for tag in tags}
+    canvas = _canvas(families, names, tags if is_one else [], statistics.x, log, log_x, ax)
     for group, shade in zip(statistics.groups, canvas.colors, strict=True):
-        for tag, curve in group.curves.items():
-            axes, y = canvas.panels[tag], curve[centre].to_numpy(float)
-            _line(axes, curve["step"].to_numpy(), np.where(log & (y <= 0), np.nan, y), shade, 1.5)
+        for tag, curve in ((tag, group.curves[tag]) for tag in tags if tag in group.curves):
+            axes, x = canvas.panels[labels[tag]], curve[statistics.x].to_numpy()
+            y, dashes = curve[centre].to_numpy(float), canvas.dashes.get(tag, "-")
+            _line(
+                axes, x, _drawable(x, y, log, log_x), color=shade, linestyle=dashes, linewidth=1.5
+            )
             if band:
                 spread = curve[band].to_numpy(float).T
-                low, high = spread if band[1:] else (y - spread[0], y + spread[0])
-                axes.fill_between(curve["step"], low, high, color=shade, alpha=0.2, linewidth=0)
+                edges = spread if band[1:] else (y - spread[0], y + spread[0])
+                low, high = (_drawable(x, edge, False, log_x) for edge in edges)
+                axes.fill_between(x, low, high, color=shade, alpha=0.2, linewidth=0)
                 if len(curve) == 1:  # One step has no band, so it gets a bar.
-                    axes.vlines(curve["step"], low, high, color=shade, alpha=0.5)
+                    axes.vlines(x, low, high, color=shade, alpha=0.5)
     words = ["", f" ± {''.join(band)}", f", {' to '.join(band)}"][len(band)]
     counts = " to ".join(map(str, sorted({frame["n"].min(), frame["n"].max()})))
-    return canvas.finish(f"{centre}{words} (n = {counts})", labels)
+    return canvas.finish(f"{centre}{words} (n = {counts})", names)
+
+
+def _canvas(families: dict[str, str], keys: list[Any], styles: list[str], *layout: Any) -> Canvas:
+    import_extra("matplotlib", "plot")
+    from tfevents_py.tools.plot.canvas import Canvas, Layout
+
+    return Canvas(families, keys, styles, Layout(*layout))
+
+
+def _curves(frame: pd.DataFrame, x: str, color: str) -> tuple[list[Curve], dict[Any, Any]]:
+    """Return a table's curves on the x axis, and the value to colour each tag and run by."""
+    series: Any = frame.groupby(["tag", "run"], observed=True).indices
+    places = places_in(frame, {run for _, run in series})
+    steps, values = frame["step"].to_numpy(), frame["value"].to_numpy(float)
+    times = frame["wall_time"].to_numpy(float) if x == "time" else values
+    curves = [
+        Curve(run, tag, places[run], steps[rows], values[rows], times[rows])
+        for (tag, run), rows in series.items()
+    ]
+    moved = list(along(x, curves, clocks_in(frame) if x == "time" else {}))
+    if curves and not moved:
+        raise no_such_axis(x, (curve.tag for curve in curves))
+    if lacking := {y.place.trial for y in curves} - {y.place.trial for y in moved}:
+        warn(f"Left out {len(lacking):,} trials that lack {x!r}, such as {min(lacking)!r}.")
+    keys = column_cells(frame[color].iloc[[rows[0] for rows in series.values()]])
+    return moved, dict(zip(series, keys, strict=True))
+
+
+def _fitting(tags: Iterable[str], *, is_one: bool) -> list[str]:
+    chosen, left_out = likeliest(tags, MAX_IN_ONE_PANEL if is_one else MAX_PANELS)
+    if not chosen:
+        raise InputError("There are no points to plot.")
+    warn_of_left_out(left_out)
+    return chosen
+
+
+def _panel_labels(curves: list[Curve], *, is_one: bool) -> dict[str, str]:
+    """Return the label of each tag's panel: the metric's name, if there is but one."""
+    metrics: dict[str, set[str]] = {}
+    for curve in curves:
+        metrics.setdefault(curve.tag, set()).add(curve.place.metric(curve.tag))
+    labels = {
+        x: min(own) if len(own) == 1 and min(own) not in metrics else x
+        for x, own in metrics.items()
+    }
+    return dict.fromkeys(labels, _common_label(labels.values())) if is_one else labels
+
+
+def _common_label(tags: Iterable[str]) -> str:
+    names = set(tags)
+    names = set(map(without_split, names)) if len(names) > 1 else names
+    return names.pop() if len(names) == 1 else "value"
 
 
 def _band(ops: list[str], centre: str) -> list[str]:
@@ -116,18 +216,22 @@ def _band(ops: list[str], centre: str) -> list[str]:
     return ["min", "max"] if "min" in ops and "max" in ops else []
 
 
-def _drawable(values: Array, log: bool) -> Array:
-    """Turn what an axis can't show into gaps, and say so."""
-    hidden = ~np.isfinite(values) | (log & (values <= 0))
-    if hidden.any():
-        what = "not positive and finite" if log else "NaN or infinite"
-        warn(f"{hidden.sum():,} points are {what}, and show as gaps.")
-    return np.where(hidden, np.nan, values)
+def _drawable(x: Array, y: Array, log: bool, log_x: bool) -> Array:
+    """Turn what the axes can't show into gaps."""
+    return np.where(~np.isfinite(y) | (log & (y <= 0)) | (log_x & (x <= 0)), np.nan, y)
 
 
-def _line(axes: Any, x: Array, y: Array, color: Any, width: float) -> None:
+def _warn_of_gaps(curves: Iterable[tuple[Array, ...]], log: bool, log_x: bool) -> None:
+    # Step 0 is missing from every logarithmic x axis, which surprises nobody.
+    hidden = (np.isnan(_drawable(x, y, log, False)) | (log_x & (x < 0)) for x, y in curves)
+    if count := sum(int(each.sum()) for each in hidden):
+        what = "not positive and finite" if log or log_x else "NaN or infinite"
+        warn(f"{count:,} points are {what}, and show as gaps.")
+
+
+def _line(axes: Any, x: Array, y: Array, **look: Any) -> None:
     # A point with no neighbour draws no line, so it gets a dot.
     known = np.pad(np.isfinite(y), 1)
     alone = np.flatnonzero(known[1:-1] & ~known[:-2] & ~known[2:]).tolist()
     dots = {"marker": "o", "markersize": 3.5, "markevery": alone} if alone else {}
-    axes.plot(x, y, color=color, linewidth=width, **dots)
+    axes.plot(x, y, **look, **dots)

@@ -10,6 +10,9 @@ import pandas as pd
 from tfevents_py.core.arrays import Array
 from tfevents_py.core.reading import (
     LIVE,
+    Conditions,
+    Found,
+    HParamsFrom,
     Label,
     LiveLogs,
     Metrics,
@@ -18,10 +21,10 @@ from tfevents_py.core.reading import (
     StepRange,
     Steps,
     Where,
+    find_logs,
     nearest,
-    predicate,
 )
-from tfevents_py.core.storage import EventFile, Location, find_files
+from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.files import absolute
 from tfevents_py.errors import InputError, LogdirNotFoundError, StoreError, warn
 from tfevents_py.records.base import integer, number
@@ -36,6 +39,7 @@ def follow_scalars(
     steps: StepRange = None,
     where: Where = None,
     resume: str = "latest",
+    hparams_from: HParamsFrom = None,
     on_damage: str = "warn",
     last: int = 10,
     interval: float = 1.0,
@@ -44,8 +48,8 @@ def follow_scalars(
 
     Args:
         logdir: A directory, one event file, or a URL.
-        runs, tags, steps, where, resume, on_damage: As for `read_scalars`. What they choose need
-            not exist yet. A point that has been given is never taken back.
+        runs, tags, steps, where, resume, hparams_from, on_damage: As for `read_scalars`. What they
+            choose need not exist yet. A point that has been given is never taken back.
         last: How many of the points already there to begin with.
         interval: Seconds between looks.
 
@@ -58,8 +62,14 @@ def follow_scalars(
     """
     if integer(last, "last") < 0 or not 0 < number(interval, "interval") < math.inf:
         raise InputError("`last` must not be negative, and `interval` must be positive.")
-    feed = _Feed(LiveLogs(resume=resume, on_damage=on_damage), runs, tags, steps, where)
-    return _follow(feed, absolute(logdir), find_files(logdir), int(last), interval)
+    feed = _Feed(
+        LiveLogs(resume=resume, hparams_from=hparams_from, on_damage=on_damage),
+        runs,
+        tags,
+        steps,
+        where,
+    )
+    return _follow(feed, absolute(logdir), find_logs(logdir), int(last), interval)
 
 
 class _Feed:
@@ -68,10 +78,11 @@ class _Feed:
     def __init__(
         self, logs: LiveLogs, runs: Patterns, tags: Patterns, steps: StepRange, where: Where
     ) -> None:
-        self._logs, self._steps, self._matches = logs, Steps(steps), predicate(where)
+        self._logs, self._steps, self._matches = logs, Steps(steps), Conditions(where)
+        self._has_where = where is not None
         self._runs, self._tags = Names(runs, "runs"), Metrics(tags, "tags", ())
 
-    def news(self, files: list[EventFile], last: int | None = None) -> Iterator[pd.DataFrame]:
+    def news(self, files: Found, last: int | None = None) -> Iterator[pd.DataFrame]:
         """Yield a table for each window that is new, of no more than its `last` points."""
         runs: Array | None = None
 
@@ -103,7 +114,9 @@ class _Feed:
         """Return the runs and metrics chosen so far, and a message for patterns that chose none."""
         trials, metrics = self._logs.verdict.trials, None
         runs, idle = trials.among(self._runs)
-        runs = {x for x in runs if self._matches(trials.hparams.get(trials.places[x].trial, {}))}
+        if self._has_where:
+            hparams = self._logs.hparams
+            runs = {x for x in runs if self._matches(hparams.get(trials.places[x].trial, {}))}
         lacks = [(self._runs, idle, list(trials.places))]
         if self._tags.patterns is not None:
             tags = {metric: str(x.tag) for metric, x in self._logs.series(runs) if x.is_scalar}
@@ -116,7 +129,7 @@ class _Feed:
 
 
 def _follow(
-    feed: _Feed, logdir: str, files: list[EventFile], last: int, interval: float
+    feed: _Feed, logdir: str, files: Found, last: int, interval: float
 ) -> Iterator[pd.DataFrame]:
     none = np.zeros(0, np.int64)
     tables = [_table(text_column([], none), text_column([], none), none, np.zeros(0), np.zeros(0))]
@@ -129,7 +142,7 @@ def _follow(
         time.sleep(interval)
         tables = []
         try:
-            for frame in feed.news(find_files(logdir)):
+            for frame in feed.news(find_logs(logdir)):
                 tables.append(frame)
                 if tables[16:]:  # So that catching up on much takes little memory.
                     yield _in_time(tables)

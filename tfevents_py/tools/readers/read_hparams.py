@@ -1,14 +1,18 @@
 """A logdir's hparams, sessions and experiment."""
 
 from tfevents_py.core.kinds.hparams import TAGS
-from tfevents_py.core.reading import Logs, Patterns, Values, gather
+from tfevents_py.core.reading import HParamsFrom, Logdirs, Logs, Patterns, Values, gather
 from tfevents_py.core.storage import Location
 from tfevents_py.records import Experiment, SessionStartInfo
 from tfevents_py.tools.readers.infer_experiment import infer_experiment, merge_experiments
 
 
 def read_hparams(
-    logdir: Location, *, runs: Patterns = None, on_damage: str = "warn"
+    logdir: Logdirs,
+    *,
+    runs: Patterns = None,
+    hparams_from: HParamsFrom = None,
+    on_damage: str = "warn",
 ) -> dict[str, Values]:
     """Read each run's hyperparameters.
 
@@ -16,7 +20,7 @@ def read_hparams(
 
     Args:
         logdir: A directory, or one event file.
-        runs, on_damage: As for `read_scalars`.
+        runs, hparams_from, on_damage: As for `read_scalars`.
 
     Returns:
         `{run: {name: value}}`, with `{}` for a run that has none. Other libraries store every
@@ -27,8 +31,8 @@ def read_hparams(
     >>> read_hparams("logs")
     {'a': {'lr': 0.1, 'layers': (8, 16), 'decay': None}}
     """
-    logs = Logs.raw(logdir, runs=runs, on_damage=on_damage)
-    return {run: logs.sessions.hparams.get(run, {}) for run in logs.runs}
+    logs = Logs(logdir, runs=runs, resume="all", hparams_from=hparams_from, on_damage=on_damage)
+    return logs.hparams_by_run()
 
 
 def read_sessions(
@@ -52,13 +56,17 @@ def read_sessions(
 
 
 def read_experiment(
-    logdir: Location, *, runs: Patterns = None, on_damage: str = "warn"
+    logdir: Logdirs,
+    *,
+    runs: Patterns = None,
+    hparams_from: HParamsFrom = None,
+    on_damage: str = "warn",
 ) -> Experiment:
     """Read the description of a sweep.
 
     Args:
         logdir: A directory, or one event file.
-        runs, on_damage: As for `read_scalars`.
+        runs, hparams_from, on_damage: As for `read_scalars`.
 
     Returns:
         The experiment that `log_hparams_config` declared, with several merged into one. If none
@@ -68,7 +76,7 @@ def read_experiment(
     >>> read_experiment("logs").hparam_infos
     (HParamInfo(name='opt', type='string', domain_discrete=('adam',)),)
     """
-    logs = Logs(logdir, runs=runs, on_damage=on_damage)
+    logs = Logs(logdir, runs=runs, hparams_from=hparams_from, on_damage=on_damage)
     records = gather(logs.files, only_hparams=True)
     logs.report(records.damage)
     is_declared = any(label.tag == TAGS[Experiment] for label in records.decoder.labels)
@@ -82,4 +90,4 @@ def read_experiment(
         for label in catalog.tags(directory)
         if label.is_scalar and not trials.places[run].is_final
     ]
-    return infer_experiment([trials.hparams[name] for name in logs.chosen_trials()], metrics)
+    return infer_experiment([logs.hparams[name] for name in logs.chosen_trials()], metrics)

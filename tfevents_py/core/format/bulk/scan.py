@@ -97,12 +97,14 @@ class Frames:
         offsets: Array = self.begin[records] + shifts[piece]
         return offsets
 
-    def holding(self, needle: bytes) -> Frames:
-        """Return only the records in which some bytes occur."""
-        hits = [self.buffer.find(needle)]
-        while hits[-1] >= 0:
-            hits.append(self.buffer.find(needle, hits[-1] + 1))
-        records = np.unique(self.end.searchsorted(hits[:-1], "right"))
+    def holding(self, needles: tuple[bytes, ...]) -> Frames:
+        """Return only the records in which any of some bytes occur."""
+        hits = []
+        for needle in needles:
+            hit = -1
+            while (hit := self.buffer.find(needle, hit + 1)) >= 0:
+                hits.append(hit)
+        records = np.unique(self.end.searchsorted(hits, "right"))
         records = records[records < len(self.end)]
         kept = {name: getattr(self, name)[records] for name in ("begin", "end", "file")}
         return attrs.evolve(self, **kept)

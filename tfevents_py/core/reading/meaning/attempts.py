@@ -9,7 +9,7 @@ import numpy as np
 from tfevents_py.core.reading.meaning.directories import conflict
 from tfevents_py.core.reading.meaning.timeline import Timeline
 from tfevents_py.core.reading.origins import Origin
-from tfevents_py.core.reading.sessions import EXPERIMENT, MARKER, PLACEHOLDER, Note, Values
+from tfevents_py.core.reading.sessions import EXPERIMENT, MARKER, PLACEHOLDER, TEXT, Note, Values
 
 DECLARED = "declared"  # the kind of note for a metric that was written with the hparams
 _SHARED = b"shared"  # the content of a marker that stands in another file, and is no entry here
@@ -134,7 +134,7 @@ def _stretches(
         if note is not None:
             stated = note.time if note.time > 0 else origin.begun
             since = stated if since is None else max(since, stated)
-            position = stop + (note.content != _SHARED)
+            position = stop + (note.content != _SHARED and note.kind != TEXT)
             yield Stretch(file, origin, group, stop, position, since, note)
 
 

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Container, Hashable, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
+import xxhash
+
 from tfevents_py.core.kinds.hparams import changed_names
-from tfevents_py.core.reading.sessions import Values
+from tfevents_py.core.reading.sessions import Sessions, Values
+from tfevents_py.core.reading.surroundings import Surroundings
 from tfevents_py.records.base import identity
 
 # Hparams that say where and on what a job ran, and so tell no two settings apart.
@@ -38,26 +42,44 @@ class Directories:
     """
 
     def __init__(
-        self, runs: Iterable[str], hparams: Mapping[str, Values], grouped: dict[str, str]
+        self, runs: Iterable[str], sessions: Sessions, grouped: dict[str, str], around: Surroundings
     ) -> None:
-        owners, self.grouped = dict(hparams), grouped
+        owners, self.grouped = dict(sessions.hparams), grouped
+        self._sessions, self._around = sessions, around
         self.adopted = _adopt_children(owners)
-        self.places = {run: self.adopted.get(run) or _place(run, owners, grouped) for run in runs}
+        self.places = {
+            run: self.adopted.get(run) or _place(run, owners, grouped, around.runs) for run in runs
+        }
         self.runs: dict[str, list[str]] = {}
         for run, place in self.places.items():
             self.runs.setdefault(place.trial, []).append(run)
         self.hparams = {name: owners.get(name, {}) for name in self.runs}
 
-    def twins(self) -> list[list[str]]:
+    def texts(self, name: str) -> Values:
+        """Return the hparams in the texts of a directory's runs."""
+        is_any = self._sessions.texts and self._around.has_sources
+        return self._sessions.in_texts(self.runs[name]) if is_any else {}
+
+    def twins(self, *, with_files: bool = True) -> list[list[str]]:
         """Return the sets of directories, side by side, that may hold one continued job."""
-        names = {name for values in self.hparams.values() for name in values}
-        ignored = {x for x in names if is_bookkeeping(x) or names_a_checkpoint(x)}
-        ignored.update(filter(_SETS_THE_LENGTH.fullmatch, names))
+        around = self._around
+        alike: dict[Hashable, list[str]] = {}
+        for name, records in self.hparams.items():
+            logged = _settings(records or self.texts(name))
+            is_filed = not records and (name in around.configs or name in around.digests)
+            if name != "." and (logged or (is_filed and with_files)):
+                key = parent(name), logged, _settings(around.in_name(name)), is_filed
+                alike.setdefault(key, []).append(name)
+        # Config files cost the most, so only those are read that could make a difference.
+        several = [own for own in alike.values() if len(own) > 1]
+        filed = {x: None for own in several for x in own if not self.hparams[x] and with_files}
+        around.read_ahead(filed)
         sets: dict[Hashable, list[str]] = {}
-        for name, values in self.hparams.items():
-            if name != "." and (settings := [x for x in values.items() if x[0] not in ignored]):
-                key = frozenset([(hparam, identity(x)) for hparam, x in settings])
-                sets.setdefault((parent(name), key), []).append(name)
+        for number, own in enumerate(several):
+            for name in own:
+                digest = config_digest(around, name) if name in filed else None
+                if digest or self.hparams[name] or self.texts(name):
+                    sets.setdefault((number, digest), []).append(name)
         return [own for own in sets.values() if len(own) > 1]
 
     def related(self) -> list[list[str]]:
@@ -66,6 +88,28 @@ class Directories:
         for first, *others in self.twins():
             sets[first] = [run for name in (first, *others) for run in sets.pop(name)]
         return list(sets.values())
+
+
+def config_digest(around: Surroundings, directory: str) -> Hashable:
+    """Return what is equal for directories whose config files give the same settings."""
+    if directory in around.configs and directory not in around.digests:
+        values = {name: x for _, own in around.in_files(directory) for name, x in own.items()}
+        settings = sorted((name, x) for name, x in values.items() if _is_setting(name))
+        digest = xxhash.xxh3_128_intdigest(ascii(settings).encode())
+        around.digests[directory] = digest if settings else None
+    return around.digests.get(directory)
+
+
+def _settings(values: Values) -> Hashable:
+    return frozenset([(name, identity(x)) for name, x in values.items() if _is_setting(name)])
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_setting(name: str) -> bool:
+    """Tell an hparam that a job keeps when it goes on from a checkpoint."""
+    return not (
+        is_bookkeeping(name) or names_a_checkpoint(name) or _SETS_THE_LENGTH.fullmatch(name)
+    )
 
 
 def is_bookkeeping(name: str) -> bool:
@@ -83,6 +127,18 @@ def conflict(old: Values, new: Values) -> bool:
 
 def parent(run: str) -> str:
     return run.rpartition("/")[0] or "."
+
+
+def lineage(run: str) -> list[str]:
+    """Return the directories from the root down to a run."""
+    parts = [] if run == "." else run.split("/")
+    return [".", *("/".join(parts[: at + 1]) for at in range(len(parts)))]
+
+
+def without_split(metric: str) -> str:
+    """Return "loss" for "valid/loss", and for "policy/loss" that name itself."""
+    first, _, rest = metric.partition("/")
+    return rest if rest and first in _SPLITS else metric
 
 
 def home(run: str) -> str:
@@ -137,12 +193,15 @@ def _adopt_children(owners: dict[str, Values]) -> dict[str, Place]:
     return adopted
 
 
-def _place(run: str, owners: Mapping[str, Values], grouped: Mapping[str, str]) -> Place:
+def _place(
+    run: str, owners: Mapping[str, Values], grouped: Mapping[str, str], known: Container[str]
+) -> Place:
     trial = run
     while trial not in owners and trial != ".":
         trial = parent(trial)
     if trial not in owners:
         trial = grouped.get(run, run)
-        while trial.rpartition("/")[2] in _SPLITS:
+        # YOLO names its trials `train`, `train2` and so on.
+        while trial.rpartition("/")[2] in _SPLITS and f"{trial}2" not in known:
             trial = parent(trial)
     return Place(trial, "" if run == trial else run.removeprefix(f"{trial}/"))

@@ -35,6 +35,16 @@ class History:
     def stretches(self) -> list[Stretch]:
         return [stretch for job in self.jobs for stretch in job.stretches]
 
+    def spans(self, of_files: list[list[float]]) -> list[list[float]]:
+        """Return when it was at work, given when each file was written."""
+        return [
+            [max(attempt.begun, begun) if attempt.begun > attempt.writer_begun else begun, end]
+            for job in self.jobs
+            for attempt in job.attempts
+            for begun, ended in (of_files[file] for file in {x.file for x in attempt.stretches})
+            if 0 < begun <= (end := min(ended, attempt.ended))
+        ]
+
     def add(self, jobs: Iterable[Job], *, goes_on: bool) -> None:
         for job in jobs:
             self.jobs.append(job)

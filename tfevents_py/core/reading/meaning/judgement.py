@@ -1,7 +1,6 @@
 """Take the directories that may hold several attempts through all the rules."""
 
 from bisect import bisect_left
-from collections.abc import Collection
 from itertools import count
 
 import numpy as np
@@ -13,7 +12,8 @@ from tfevents_py.core.reading.meaning.history import History, into_trials, join_
 from tfevents_py.core.reading.meaning.placeholders import judge_declared, with_declared
 from tfevents_py.core.reading.meaning.restarts import superseded
 from tfevents_py.core.reading.meaning.timeline import Timeline
-from tfevents_py.core.reading.sessions import MARKER, PLACEHOLDER, START
+from tfevents_py.core.reading.sessions import MARKER, PLACEHOLDER, START, TEXT
+from tfevents_py.core.reading.surroundings import Surroundings
 
 LIVE, SUPERSEDED, NO_RESULT = range(3)  # what becomes of an entry
 
@@ -25,14 +25,17 @@ class Judgement:
     """
 
     def __init__(
-        self, timeline: Timeline, found: Directories, known: Collection[str], *, split: bool
+        self,
+        timeline: Timeline,
+        found: Directories,
+        twins: list[list[str]],
+        around: Surroundings,
+        *,
+        split: bool,
     ) -> None:
-        self._timeline, self._catalog, self._found, self._known = (
-            timeline,
-            timeline.catalog,
-            found,
-            known,
-        )
+        self._timeline, self._catalog = timeline, timeline.catalog
+        self._found, self._known = found, around.runs
+        self.recorded = {name for name, hparams in found.hparams.items() if hparams}
         self.fate = np.zeros(timeline.starts[-1], np.uint8)
         self.cuts: dict[int, str] = {}
         self.files: set[int] = set()
@@ -43,10 +46,16 @@ class Judgement:
 
         self._notes = dict(self._catalog.notes)
         for file, notes in self._catalog.notes.items():
-            is_child = self._catalog.files[file].run in found.adopted
+            run = self._catalog.files[file].run
+            is_child = run in found.adopted
+            # Texts tell jobs apart only where no records do.
+            if not around.has_sources or (
+                run in found.places and found.places[run].trial in self.recorded
+            ):
+                self._notes[file] = notes = [note for note in notes if note.kind != TEXT]
             if is_child or len(notes) >= 3:
                 self._notes[file] = with_declared(timeline, file, notes, is_child)
-        self._find_trials(split)
+        self._find_trials(twins, split)
         self.fate[superseded(timeline, [trial.jobs for trial in self.trials.values()])] = SUPERSEDED
         is_live = self.fate == LIVE
         for name, trial in self.trials.items():
@@ -57,9 +66,8 @@ class Judgement:
                     self.fate[timeline.starts[file] + note.position] = NO_RESULT
         self._show_beginnings()
 
-    def _find_trials(self, split: bool) -> None:
+    def _find_trials(self, twins: list[list[str]], split: bool) -> None:
         timeline, found = self._timeline, self._found
-        twins = found.twins()
         twins = [] if twins and timeline.starts_at_once else twins
         paired = {name for names in twins for name in names}
         groups = {}  # by directory, then by file
@@ -68,7 +76,9 @@ class Judgement:
                 file: found.places[run].group for run in runs for file in self._catalog.runs[run]
             }
             kinds = [note.kind for file in own for note in self._notes.get(file, ())]
-            is_cut = MARKER in kinds or DECLARED in kinds or kinds.count(START) > 1
+            is_cut = (
+                MARKER in kinds or DECLARED in kinds or kinds.count(START) + kinds.count(TEXT) > 1
+            )
             if is_cut or len(own) > len(runs) or name in paired:
                 groups[name] = own
                 self.files.update(own)

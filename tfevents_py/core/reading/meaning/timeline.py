@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tfevents_py.core.arrays import Array, narrow
+from tfevents_py.core.arrays import NEVER, Array, narrow
 from tfevents_py.core.reading.catalog import Catalog
 from tfevents_py.core.reading.origins import Origin, read_origins
 from tfevents_py.core.reading.stream import RunDecoder, stream
@@ -45,6 +45,22 @@ class Timeline:
         has_step_one = np.zeros(len(sizes) * width, bool)
         has_step_one[keys[step == 1]] = True
         return bool((has_step_one[keys] | (step <= 1)).all())
+
+    @cached_property
+    def begins_alike(self) -> bool:
+        """Whether a tag has the same two lowest steps in each file, so that none begins midway."""
+        sizes, width = self.catalog.sizes, len(self.labels)
+        if len(sizes) * width > 8 * len(self.step):
+            return False
+        keys, step = (np.arange(len(sizes)) * width).repeat(sizes) + self.label, self.step
+        for _ in range(2):
+            lowest = np.full(len(sizes) * width, NEVER)
+            np.minimum.at(lowest, keys, step.astype(np.int64))
+            table = lowest.reshape(-1, width)
+            if ((table != NEVER) & (table != table.min(axis=0))).any():
+                return False
+            keys, step = keys[later := step > lowest[keys]], step[later]
+        return True
 
     def has_scalars(self, start: int, stop: int) -> bool:
         return self._contents.find(2, start, stop) >= 0

@@ -1,6 +1,5 @@
 """What a catalog means: its trials, the run that each entry is shown in, and whether it stands."""
 
-from collections.abc import Collection
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
@@ -13,32 +12,37 @@ from tfevents_py.core.reading.meaning.directories import (
     Directories,
     home,
     is_scalar_group,
+    lineage,
     runs_above,
 )
 from tfevents_py.core.reading.meaning.judgement import LIVE, Judgement
 from tfevents_py.core.reading.meaning.timeline import Timeline
 from tfevents_py.core.reading.meaning.trials import Trials
 from tfevents_py.core.reading.sessions import END, Sessions
+from tfevents_py.core.reading.surroundings import Surroundings
 
 _TINY = 1500  # entries; in a smaller run, looking at each is quicker than decoding its hparams
+_TINY_BESIDE_CONFIG = 20_000  # or than parsing its config file
 
 
 class Verdict:
     """The entries from `starts[i]` on are shown in the run `runs[i]`, and each has a `fate`.
 
-    Entries are numbered as in a `Timeline`. `fate` is None if all are `LIVE`. `known` are all the
-    logdir's runs, of which the catalog may hold a part.
+    Entries are numbered as in a `Timeline`. `fate` is None if all are `LIVE`. The catalog may
+    hold only some of the runs that its surroundings know.
     """
 
-    def __init__(self, catalog: Catalog, resume: str, known: Collection[str]) -> None:
-        self.catalog, self._known = catalog, known
+    def __init__(self, catalog: Catalog, resume: str, around: Surroundings | None = None) -> None:
+        self.catalog, self._around = catalog, around or Surroundings()
         self.file_starts = catalog.sizes.cumsum() - catalog.sizes
         self.starts, self.runs = self.file_starts, [file.run for file in catalog.files]
         self.fate: Array | None = None
         self.contested: set[int] = set()  # the files that had to be cut into attempts
         self._judgement: Judgement | None = None
         if resume != "all" and not self._is_plain():
-            judgement = Judgement(self._timeline, self.directories, known, split=resume == "split")
+            found, split = self.directories, resume == "split"
+            twins = found.twins(with_files=self._needs_configs)
+            judgement = Judgement(self._timeline, found, twins, self._around, split=split)
             self._judgement, self.contested = judgement, judgement.files
             self.starts = np.array(sorted(judgement.cuts), np.int64)
             self.runs = [judgement.cuts[start] for start in self.starts.tolist()]
@@ -62,7 +66,7 @@ class Verdict:
         """Return the highest step that stands, or -1. Trials below the root count their own."""
         trials, timeline = self.trials, self._timeline
         own = {
-            name for name in self.directories.runs if name == "." or not trials.hparams.get(name)
+            name for name in self.directories.runs if name == "." or not trials.records.get(name)
         }
         is_counted = [trials.places[run].trial in own for run in self.runs]
         counts = np.array(is_counted, bool).repeat(np.diff(self.starts, append=len(timeline.step)))
@@ -99,18 +103,21 @@ class Verdict:
         catalog, hparams = self.catalog, self.sessions.hparams
         grouped = {
             run: above
-            for run, above in runs_above(catalog.runs, hparams, self._known).items()
+            for run, above in runs_above(catalog.runs, hparams, self._around.runs).items()
             if is_scalar_group(run, above, {label.tag for label in catalog.tags(run)} - {None})
         }
-        return Directories(catalog.runs, hparams, grouped)
+        return Directories(catalog.runs, self.sessions, grouped, self._around)
 
     @cached_property
     def trials(self) -> Trials:
         catalog, found, trials = self.catalog, self.directories, Trials()
+        spans = catalog.spans()
         for name, runs in found.runs.items():
             files = [file for run in runs for file in catalog.runs[run]]
             if files[0] not in self.contested:
-                trials.hparams[name] = found.hparams[name]
+                trials.records[name] = found.hparams[name]
+                trials.texts |= {name: texts} if (texts := found.texts(name)) else {}
+                trials.spans[name] = [spans[file] for file in files if spans[file][0] > 0]
                 trials.places.update((run, found.places[run]) for run in runs)
                 notes = (note for file in files for note in catalog.notes.get(file, ()))
                 trials.ends.update((name, note) for note in notes if note.kind == END)
@@ -118,19 +125,39 @@ class Verdict:
             trials.places |= judgement.places
             trials.moved |= judgement.directories
             for name, history in judgement.trials.items():
-                trials.hparams[name] = history.hparams
+                is_recorded = history.directory in judgement.recorded
+                trials.records[name] = history.hparams if is_recorded else {}
+                trials.texts[name] = (
+                    found.texts(history.directory) if is_recorded else history.hparams
+                )
+                trials.homes[name] = history.directory
+                trials.spans[name] = history.spans(spans)
                 notes = (x.note for x in history.stretches if x.note)
                 trials.ends.update((name, note) for note in notes if note.kind == END)
                 trials.doubts |= {name: history.doubt} if history.doubt else {}
-        for name in self.sessions.experiments.keys() & found.runs.keys():
+        above = {x for name in found.runs for x in lineage(name)[:-1]} if trials.texts else set()
+        for name in (
+            self.sessions.experiments.keys() | above & trials.texts.keys()
+        ) & found.runs.keys():
             files = [file for run in found.runs[name] for file in catalog.runs[run]]
-            if not found.hparams[name] and not catalog.has_scalars[files].any():
-                trials.hparams.pop(name, None)  # It only describes the sweep.
+            is_described = name in self.sessions.experiments or trials.texts[name]
+            if is_described and not found.hparams[name] and not catalog.has_scalars[files].any():
+                trials.records.pop(name, None)  # It only describes the sweep.
         return trials
 
     @cached_property
     def _timeline(self) -> Timeline:
         return Timeline(self.catalog)
+
+    @cached_property
+    def _needs_configs(self) -> bool:
+        """Whether config files could show that a job went on in a new directory."""
+        around, runs = self._around, self.catalog.runs
+        filed = (around.configs.keys() | around.digests.keys()) and {
+            x for x in map(home, runs) if x in around.configs or x in around.digests
+        }
+        is_tiny = self.catalog.sizes.sum() < _TINY_BESIDE_CONFIG * len(filed)
+        return len(filed) > 1 and not (is_tiny and self._timeline.begins_alike)
 
     def _is_plain(self) -> bool:
         """Tell, without decoding any hparams, that no rule has anything to do."""
@@ -141,6 +168,7 @@ class Verdict:
             or len(set(noted)) < len(noted)
             or any(x.form == "start" or x.tag == "hp_metric" for x in catalog.decoder.labels)
             or any("." in run and home(run) != run for run in runs)
+            or self._needs_configs
         ):
             return False
         is_tiny = catalog.sizes.sum() < _TINY * len(noted)

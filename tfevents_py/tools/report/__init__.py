@@ -1,0 +1,1 @@
+"""A sweep on one HTML page."""

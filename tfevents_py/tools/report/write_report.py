@@ -1,0 +1,107 @@
+"""Read what a report shows, in one pass, and write it."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+
+from tfevents_py.core.reading import (
+    HParamsFrom,
+    Logdirs,
+    Logs,
+    Patterns,
+    Points,
+    Result,
+    StepRange,
+    Trials,
+    Values,
+    Where,
+    summarise,
+)
+from tfevents_py.core.storage import Location
+from tfevents_py.core.storage.staging import staged
+from tfevents_py.core.storage.targets import check_targets
+from tfevents_py.errors import InputError
+from tfevents_py.tools.analysis.grouping import Group, with_equal
+from tfevents_py.tools.analysis.pooling import Recipe, pool
+from tfevents_py.tools.analysis.read_trials import tabulate
+from tfevents_py.tools.analysis.seed_rule import settings_of
+from tfevents_py.tools.analysis.seeds import reduce_groups
+from tfevents_py.tools.report.outline import Outline
+from tfevents_py.tools.report.page import page
+
+_RECIPE = Recipe(("mean", "min", "max"), "interpolate")
+_Found = tuple[Result | None, tuple[int, str, Outline] | None]
+
+
+def write_report(
+    logdir: Logdirs,
+    path: Location,
+    *,
+    title: str | None = None,
+    runs: Patterns = None,
+    tags: Patterns = None,
+    steps: StepRange = None,
+    where: Where = None,
+    resume: str = "latest",
+    hparams_from: HParamsFrom = None,
+    on_damage: str = "warn",
+    executor: Executor | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Write one HTML page with a sweep's leaderboard, curves and hparams. It needs no network.
+
+    The seeds of a setting are drawn as their mean, in a band from the lowest to the highest.
+
+    Args:
+        logdir: A directory, a URL, or a list of those.
+        path: Ending in .html. It appears complete or not at all.
+        title: The page's heading. By default it is the logdir's name.
+        runs, tags, steps, where, resume, hparams_from, on_damage, executor: As for `read_scalars`.
+        overwrite: Replace an existing file.
+
+    >>> log_series(range(3), loss=[0.9, 0.5, 0.3])
+    >>> write_report("logs", "report.html")
+    """
+    logs = Logs(
+        logdir,
+        runs=runs,
+        where=where,
+        resume=resume,
+        hparams_from=hparams_from,
+        on_damage=on_damage,
+        executor=executor,
+    )
+    check_targets([path], overwrite=overwrite, inputs=logs.inputs)
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The output {str(path)!r} must end in .html.")
+    groups, found = reduce_groups(logs, _groups, partial(partial, _reduce), tags, steps)
+
+    results = {key: result for key, (result, _) in found.items() if result}
+    table = tabulate(logs, results, ["last"], sources=True, masked=True)
+    curves: dict[str, dict[int, Outline]] = {}
+    for group, metric, outline in (
+        x for key, (_, x) in found.items() if x and logs.is_chosen(*key)
+    ):
+        curves.setdefault(metric, {})[group] = outline
+    hparams = {name: logs.hparams[name] for name in logs.chosen_trials()}
+    with staged([path], overwrite=overwrite) as (draft,):
+        html = page(logs.name if title is None else title, table, hparams, groups, curves)
+        draft.write_text(html, encoding="utf-8")
+
+
+def _groups(trials: Mapping[str, Values]) -> list[Group]:
+    """Pool seeds as `aggregate` does. A trial without hparams stands alone."""
+    known = {name: hparams for name, hparams in trials.items() if hparams}
+    return with_equal(settings_of(known)) + [Group({}, [x]) for x in trials if x not in known]
+
+
+def _reduce(
+    group_of_run: Mapping[str, int], points: Points, trials: Trials
+) -> dict[tuple[str, str], _Found]:
+    results = summarise(["last"], None, points, trials)
+    curves = {
+        key: (curve.group, curve.metric, Outline.of(curve.columns[0], *curve.columns[2:]))
+        for key, curve in pool(group_of_run, _RECIPE, points, trials).items()
+    }
+    return {key: (results.get(key), curves.get(key)) for key in {**results, **curves}}
