@@ -75,31 +75,25 @@ def command(
     choices = list(map(query.pop, ("over", "by", "tags", "steps")))
     logs = Logs(logdir, **query)
 
-    def statistics() -> Any:
-        frame, groups = seed_table(logs, recipe, *choices)
-        count = sum(len(group.trials) for group in groups)
-        if count > len(groups):
-            names = pooled_over(groups, logs.hparams)
-            over = (
-                ", ".join(names[:12]) + ", ..." * (len(names) > 12) or "repeats with equal hparams"
-            )
-            into = f"{len(groups):,} group{'s' * (len(groups) > 1)}"
-            say(f"Pooled {count:,} trials into {into}, over {over}.")
-        return frame
-
     show_progress()
-    if output is None or output == "-":
-        print_table(without_constants(statistics()) if form == "table" else statistics(), form)
-        return
-    suffix = "" if output.endswith(("/", "\\")) else Path(output).suffix.lower()
-    if suffix in saving.SUFFIXES:
-        saving.check_figure_path(output, overwrite=overwrite, inputs=logs.inputs)
-        saving.save_figure(
-            figures.plot_aggregate(statistics(), **look), output, overwrite=overwrite
-        )
+    path = None if output == "-" else output
+    suffix = "" if not path or path.endswith(("/", "\\")) else Path(path).suffix.lower()
+    if path and suffix:
+        check = saving.check_figure_path if suffix in saving.SUFFIXES else table_writer
+        check(path, overwrite=overwrite, inputs=logs.inputs)
+    frame, groups = seed_table(logs, recipe, *choices)
+    if not path:
+        print_table(without_constants(frame) if form == "table" else frame, form)
+    elif suffix in saving.SUFFIXES:
+        saving.save_figure(figures.plot_aggregate(frame, **look), path, overwrite=overwrite)
     elif suffix:
-        table_writer(output, overwrite=overwrite, inputs=logs.inputs)
-        write_table(statistics(), output, overwrite=overwrite)
+        write_table(frame, path, overwrite=overwrite)
     else:
-        write_events(statistics(), output, overwrite=overwrite, inputs=logdir)
-    say(f"Wrote {output}")
+        write_events(frame, path, overwrite=overwrite, inputs=logdir)
+    if (count := sum(len(group.trials) for group in groups)) > len(groups):
+        names = pooled_over(groups, logs.hparams)
+        over = ", ".join(names[:12]) + ", ..." * (len(names) > 12) or "repeats with equal hparams"
+        into = f"{len(groups):,} group{'s' * (len(groups) > 1)}"
+        say(f"Pooled {count:,} trials into {into}, over {over}.")
+    if path:
+        say(f"Wrote {path}")

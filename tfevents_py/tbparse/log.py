@@ -54,7 +54,7 @@ class Log:
             wanted = is_kept(entries.labels, entries.label)
             if not floats and (numbers := wanted & is_number(entries.labels, entries.label)).any():
                 has_axis = np.isin(
-                    entries.frames.end[entries.record], entries.frames.holding(_UNIT_AXIS).end
+                    entries.frames.end[entries.record], entries.frames.holding((_UNIT_AXIS,)).end
                 )
                 wanted &= ~numbers | has_axis | (entries.value == np.floor(entries.value))
             return wanted
