@@ -1,6 +1,7 @@
 """Fixtures for the tests, and for the examples in docstrings."""
 
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("MPLBACKEND", "agg")
+# The stores' libraries must never ask a cloud's metadata server, even between tests.
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", GCSFS_NO_TELEMETRY="true", NO_GCE_CHECK="true")
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +31,10 @@ def tmp(tmp_path_factory, monkeypatch):
     monkeypatch.chdir(path)
     monkeypatch.setenv("TFEVENTS_SPOOL", f"{path}-spool")
     tfevents_py.set_default_logdir()
-    return path
+    yield path
+    # A test's stores are gone, so nothing more may be sent to them.
+    if uploads := sys.modules.get("tfevents_py.core.writing.uploads"):
+        uploads._spools.clear()
 
 
 @pytest.fixture(autouse=True, scope="session")

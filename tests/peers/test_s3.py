@@ -1,12 +1,7 @@
 """Against a real S3-compatible server on loopback."""
 
-import os
-import socket
 import subprocess
 import sys
-import threading
-import uuid
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -14,85 +9,27 @@ import pytest
 from support import plain
 from support.command import tfevents
 from support.server import eventually, tensorboard
+from support.stores import s3_bucket
 
 from tfevents_py import Logdir, StoreError, collect_events, events_logdir, read_scalars, read_trials
 
 s3fs = pytest.importorskip("s3fs")
-moto_server = pytest.importorskip("moto.server")
-
-
-class Wire:
-    """Relays a loopback port to the server, and can be cut while the server keeps its objects."""
-
-    def __init__(self, server_port):
-        self.server_port, self.port, self.sent = server_port, 0, b""
-        self.connect()
-
-    def connect(self):
-        listener = socket.create_server(("127.0.0.1", self.port))
-        self.port, self.sockets = listener.getsockname()[1], [listener]
-        threading.Thread(target=self._accept, args=[listener], daemon=True).start()
-
-    def cut(self):
-        for each in self.sockets:
-            with each, suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)
-
-    def _accept(self, listener):
-        with suppress(OSError):
-            while client := listener.accept()[0]:
-                server = socket.create_connection(("127.0.0.1", self.server_port))
-                self.sockets += [client, server]
-                for ends in ((client, server, True), (server, client, False)):
-                    threading.Thread(target=self._relay, args=ends, daemon=True).start()
-
-    def _relay(self, source, target, upward):
-        with source, suppress(OSError):
-            while data := source.recv(1 << 20):
-                self.sent += data[:200] * upward
-                self.count += len(data) * upward
-                target.sendall(data)
-            target.shutdown(socket.SHUT_WR)
-
-    count = 0
-
-
-@pytest.fixture(scope="module")
-def server():
-    moto = moto_server.ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    moto.start()
-    yield moto.get_host_and_port()[1]
-    moto.stop()
 
 
 @pytest.fixture
-def wire(server, monkeypatch):
-    wire = Wire(server)
-    for name in [name for name in os.environ if name.startswith("AWS_") or "proxy" in name.lower()]:
-        monkeypatch.delenv(name)
-    settings = {
-        # By name, so that the client has a host to look up.
-        "AWS_ENDPOINT_URL": f"http://localhost:{wire.port}",
-        "AWS_ACCESS_KEY_ID": "dummy-id",
-        "AWS_SECRET_ACCESS_KEY": "dummy-secret",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-        "AWS_MAX_ATTEMPTS": "1",
-    }
-    for name, setting in settings.items():
-        monkeypatch.setenv(name, setting)
-    monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)
-    s3fs.S3FileSystem.clear_instance_cache()
-    yield wire
-    wire.cut()
+def s3(monkeypatch):
+    with s3_bucket(monkeypatch) as bucket_and_wire:
+        yield bucket_and_wire
 
 
 @pytest.fixture
-def bucket(wire):
-    s3fs.S3FileSystem().mkdir(name := uuid.uuid4().hex)
-    return f"s3://{name}"
+def bucket(s3):
+    return s3[0]
+
+
+@pytest.fixture
+def wire(s3):
+    return s3[1]
 
 
 def test_100_000_points_go_up_once_and_tensorboard_serves_them(tmp, wire, bucket):
