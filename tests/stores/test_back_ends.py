@@ -151,7 +151,7 @@ def test_workers_give_each_run_its_own_values(place):
 
 
 @on(*BUCKETS, "http")
-def test_a_file_that_fails_after_the_listing_gives_no_partial_table(place):
+def test_a_file_that_fails_after_the_listing_gives_no_partial_table(place, monkeypatch):
     place.put({f"{run}/{LOG}": log(1) for run in "ab"})
 
     class Failing(ThreadPoolExecutor):
@@ -159,6 +159,7 @@ def test_a_file_that_fails_after_the_listing_gives_no_partial_table(place):
             if place.kind == "http":
                 place.refused.add(f"/logs/b/{LOG}")
             else:
+                monkeypatch.setenv("TFEVENTS_STORE_TIMEOUT", "1")  # gcsfs tries again for long.
                 place.wire.cut()
             return super().submit(*args)
 
@@ -242,7 +243,9 @@ def test_a_store_that_never_answers_is_given_up_on(place, monkeypatch):
         for action in (logdir.sync, logdir.close, *reads):
             with pytest.raises(StoreError, match=r"no full answer.*TFEVENTS_STORE_TIMEOUT"):
                 action()
+    place.wire.cut()  # The emulator serves one connection at a time.
     place.wire.is_silent = False
+    place.wire.connect()
     logdir.close()
     assert rows(place.url()) == [[".", 1]]
 

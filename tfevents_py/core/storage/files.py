@@ -100,14 +100,17 @@ def write_errors(path: Location) -> Iterator[None]:
         raise WriteError(error.errno, message, os.fspath(path)) from error
 
 
-def write_whole(path: Location, data: bytes) -> None:
-    """Make or replace a local file in one step, so that no reader sees a part of it."""
+def write_whole(path: Location, data: bytes, *, is_alone: bool = False) -> None:
+    """Make or replace a local file in one step, so that no reader sees a part of it.
+
+    A writer that `is_alone` in the directory reuses any draft that a killed one left.
+    """
     folder = os.path.dirname(path)
-    draft = os.path.join(folder, STAGE_PREFIX + os.urandom(8).hex())
+    draft = os.path.join(folder, STAGE_PREFIX + ("draft" if is_alone else os.urandom(8).hex()))
     try:
         with write_errors(path):
             os.makedirs(folder, exist_ok=True)
-            with open(draft, "xb") as file:
+            with open(draft, "wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

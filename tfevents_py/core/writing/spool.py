@@ -212,4 +212,4 @@ def _progress(file: EventFile) -> tuple[int, int]:
 
 
 def _note(file: EventFile, sent: int, planned: int) -> None:
-    write_whole(_ledger(file), f"{sent} {planned}".encode())
+    write_whole(_ledger(file), f"{sent} {planned}".encode(), is_alone=True)
