@@ -6,6 +6,8 @@ import math
 import struct
 from typing import TYPE_CHECKING, Any
 
+from google.protobuf.unknown_fields import UnknownFieldSet
+
 from tfevents_py.core.format.schema import Message
 from tfevents_py.errors import DamageError, InputError
 from tfevents_py.records import Tensor
@@ -34,7 +36,21 @@ _DTYPES = {
     19: ("float16", "half_val", "H"),
     22: ("uint32", "uint32_val", "I"),
     23: ("uint64", "uint64_val", "Q"),
+    24: ("float8_e5m2", "", ""),
+    25: ("float8_e4m3fn", "", ""),
+    26: ("float8_e4m3fnuz", "", ""),
+    27: ("float8_e4m3b11fnuz", "", ""),
+    28: ("float8_e5m2fnuz", "", ""),
 }
+# The bits of the fraction, the bias of the exponent, and the bytes that mean NaN.
+_FLOAT8 = {
+    "float8_e5m2": (2, 15, [0x7D, 0x7E, 0x7F, 0xFD, 0xFE, 0xFF]),
+    "float8_e4m3fn": (3, 7, [0x7F, 0xFF]),
+    "float8_e4m3fnuz": (3, 8, [0x80]),
+    "float8_e4m3b11fnuz": (3, 11, [0x80]),
+    "float8_e5m2fnuz": (2, 16, [0x80]),
+}
+_FLOAT8_FIELD = 18  # their typed field, which holds bytes
 _NUMBERS = {name: number for number, (name, _, _) in _DTYPES.items()}
 
 
@@ -49,6 +65,9 @@ def read_tensor(message: Message) -> Tensor:
             code, limit = code.upper(), 1 << 8 * struct.calcsize(code)
             items = [item % limit for item in items]
         content = struct.pack(f"<{len(items)}{code}", *items)
+    elif dtype in _FLOAT8 and not content:
+        fields = (x for x in UnknownFieldSet(message) if x.field_number == _FLOAT8_FIELD)
+        content = next((x.data for x in fields if isinstance(x.data, bytes)), b"")
     shape = tuple(dim.size for dim in message.tensor_shape.dim)
     return Tensor(dtype, shape, content, tuple(message.string_val))
 
@@ -66,7 +85,7 @@ def fill_tensor(message: Message, tensor: Tensor) -> None:
 
 
 def tensor_array(tensor: Tensor) -> NDArray[Any]:
-    """Return a tensor's items in its shape. Strings are bytes objects; bfloat16 is float32."""
+    """Return a tensor's items in its shape. Strings are bytes; bfloat16 and float8, float32."""
     import numpy as np
 
     problem = f"Can't read a {tensor.dtype} tensor of shape {tensor.shape[:8]}"
@@ -77,6 +96,8 @@ def tensor_array(tensor: Tensor) -> NDArray[Any]:
             items = np.array(tensor.strings, object)
         elif tensor.dtype == "bfloat16":
             items = (np.frombuffer(tensor.content, "<u2").astype(np.uint32) << 16).view(np.float32)
+        elif tensor.dtype in _FLOAT8:
+            items = _float8_values(tensor.dtype)[np.frombuffer(tensor.content, np.uint8)]
         else:
             items = np.frombuffer(
                 bytearray(tensor.content), np.dtype(tensor.dtype).newbyteorder("<")
@@ -91,6 +112,21 @@ def tensor_array(tensor: Tensor) -> NDArray[Any]:
         return items.reshape(tensor.shape)
     except ValueError as error:
         raise DamageError(f"{problem}: {error}.") from None
+
+
+def _float8_values(dtype: str) -> NDArray[Any]:
+    """Return the number that each of the 256 bytes stands for."""
+    import numpy as np
+
+    bits, bias, nans = _FLOAT8[dtype]
+    exponent, fraction = np.divmod(np.arange(128), 1 << bits)
+    # With the lowest exponent, no 1 stands before the fraction.
+    sizes = ((exponent > 0) + fraction / (1 << bits)) * 2.0 ** (np.maximum(exponent, 1) - bias)
+    if dtype == "float8_e5m2":
+        sizes[0x7C] = np.inf
+    values = np.concatenate([sizes, -sizes]).astype(np.float32)
+    values[nans] = np.nan
+    return values
 
 
 def tensor_number(message: Message) -> float | None:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import ExtensionArray, ExtensionDtype, take
+from pandas.api.extensions import ExtensionArray, ExtensionDtype, register_extension_dtype, take
 from pandas.api.indexers import check_array_indexer
 
 from tfevents_py.core.arrays import Array
@@ -14,6 +14,7 @@ from tfevents_py.records.base import Record
 _READY = -1
 
 
+@register_extension_dtype
 class RecordDtype(ExtensionDtype):
     """The dtype of a `RecordArray`. A missing record is None."""
 
@@ -27,7 +28,12 @@ class RecordDtype(ExtensionDtype):
 
 
 class RecordArray(ExtensionArray):
-    """Item `i` is `sources[i](rows[i])`, or `sources[i]` itself where the row is -1."""
+    """Item `i` is `sources[i](rows[i])`, or `sources[i]` itself where the row is -1.
+
+    Records have no order of their own, so a column sorts by how they print.
+    """
+
+    _readonly = False  # pandas 3 sets it on the arrays that it lends out
 
     def __init__(self, sources: Array, rows: Array) -> None:
         self._sources, self._rows = sources, rows
@@ -72,9 +78,13 @@ class RecordArray(ExtensionArray):
             source, row = self._sources[key], self._rows[key]
             return source if row == _READY else source(row)
         key = check_array_indexer(self, key)
-        return type(self)(self._sources[key], self._rows[key])
+        part = type(self)(self._sources[key], self._rows[key])
+        part._readonly = self._readonly and np.may_share_memory(part._rows, self._rows)
+        return part
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        if self._readonly:
+            raise ValueError("Cannot modify read-only array")
         several = isinstance(value, list | np.ndarray | RecordArray | pd.Series)
         new = self._from_sequence(value if several else [value])
         key = check_array_indexer(self, key[0] if isinstance(key, tuple) else key)
@@ -86,6 +96,8 @@ class RecordArray(ExtensionArray):
             yield source if row == _READY else source(row)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        if copy is False:
+            raise ValueError("Records are built on demand, so an array of them is always a copy.")
         return _objects(list(self)).astype(dtype or object, copy=False)
 
     def __eq__(self, other: object) -> Any:
@@ -100,6 +112,30 @@ class RecordArray(ExtensionArray):
         missing = self._rows == _READY
         missing[missing] = [source is None for source in self._sources[missing]]
         return missing  # type: ignore[no-any-return]
+
+    def fillna(self, value: Any = None, *args: Any, **options: Any) -> Any:
+        # `frame.fillna(0)` is meant for the frame's numbers.
+        is_for_others = isinstance(value, int | float | str | np.number)
+        return self.copy() if is_for_others else super().fillna(value, *args, **options)
+
+    def _pad_or_backfill(self, **options: Any) -> Any:
+        # Without this, pandas 2 takes our `fillna` for an outdated way to fill forwards.
+        return super()._pad_or_backfill(**options)  # type: ignore[misc]
+
+    def to_numpy(self, *args: Any, **options: Any) -> Any:
+        # It is a new array, which may be written to even if this one may not.
+        return ExtensionArray.to_numpy(type(self)(self._sources, self._rows), *args, **options)
+
+    def value_counts(self, dropna: bool = True) -> Any:
+        counts = pd.Series(np.asarray(self), dtype=object).value_counts(sort=False, dropna=dropna)
+        return counts.set_axis(pd.Index(self._from_sequence(counts.index)))
+
+    def searchsorted(self, value: Any, side: Any = "left", sorter: Any = None) -> Any:
+        keys = repr(value) if isinstance(value, Record | tuple) else list(map(repr, value))
+        return self._values_for_argsort().searchsorted(keys, side, sorter)
+
+    def _values_for_argsort(self) -> Array:
+        return _objects(list(map(repr, self)))
 
     def take(self, indexer: Any, *, allow_fill: bool = False, fill_value: Any = None) -> Self:
         positions: Any = take(np.arange(len(self)), indexer, allow_fill=allow_fill, fill_value=-1)
