@@ -18,6 +18,7 @@ import pytest
 import xxhash
 from support import plain
 from support.server import eventually, tensorboard
+from tensorboard.backend.event_processing import directory_loader, event_file_loader
 from tensorboard.plugins.hparams import api_pb2
 from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
@@ -83,7 +84,7 @@ def contents(root):
 
 
 def plugin_records(path):
-    first, *events = map(plain.Event.FromString, plain.payloads(path))
+    first, _, *events = map(plain.Event.FromString, plain.payloads(path))
     assert first.file_version == "brain.Event:2"
     metadata = (event.summary.value[0].metadata for event in events)
     records = [HParamsPluginData.FromString(each.plugin_data.content) for each in metadata]
@@ -226,6 +227,22 @@ def test_the_end_is_appended_once_a_run_has_ended(monitor, runs, status, ends):
         assert reader.read() == Path(reader.name).read_bytes()
     assert [end.status for end in plugin_records(reader.name)[2:]] == ends
     assert files() == [f"a/{HPARAMS}", f"a/{TIME}"]
+
+
+def test_the_python_loader_sees_an_end_that_comes_days_later(monitor, runs):
+    runs.append(guild_run("a", tags=(), status="running", stopped=None))
+    monitor.run_once()
+    in_a_week = time.time() + 7 * 86400
+    loader = directory_loader.DirectoryLoader(
+        "mirror/a",
+        event_file_loader.TimestampedEventFileLoader,
+        active_filter=lambda latest: latest + 86400 >= in_a_week,
+    )
+    list(loader.Load())
+    runs[0] = guild_run("a", tags=())
+    monitor.run_once()
+    tags = [value.tag for event in loader.Load() for value in event.summary.value]
+    assert "_hparams_/session_end_info" in tags
 
 
 def test_default_names():

@@ -30,7 +30,7 @@ def list_run(root: str, foreign: Container[str], report: Callable[[str], None]) 
         events, others = list_files(
             root + os.sep,
             others=lambda _, linked: not linked,
-            skip=foreign.__contains__,
+            skip=lambda path: path in foreign or _is_link_to_run(path),
             report=report,
         )
     except LogdirNotFoundError:
@@ -48,6 +48,11 @@ def list_run(root: str, foreign: Container[str], report: Callable[[str], None]) 
         },
         [name for name in files if not name.startswith(_PRIVATE) and name not in source],
     )
+
+
+def _is_link_to_run(path: str) -> bool:
+    """A batch of Guild's links to its trials, whose metrics are their own."""
+    return os.path.islink(path) and os.path.exists(os.path.join(path, _PRIVATE, "opref"))
 
 
 def _source_code(manifest: str) -> set[str]:

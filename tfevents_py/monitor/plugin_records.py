@@ -17,6 +17,9 @@ HPARAMS_FILE = f"{FILE_PREFIX}.0000000000.hparams"
 TIME_FILE = f"{FILE_PREFIX}.9999999999.time"
 # Every file of a mirror starts with this, by which a later monitor knows it.
 VERSION = version_frame(0.0, "mirror")
+# The Python loader drops a file for good once its latest wall time is a day old. A run may take
+# longer than that to end, so a file that will tell of its end has an empty event of the future.
+KEEP_READING = message_frame(EventMessage(wall_time=9999999999), "hparams")
 
 
 def plugin_frame(record: hparams_codec.PluginRecord) -> bytes:

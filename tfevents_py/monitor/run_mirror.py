@@ -11,7 +11,13 @@ from tfevents_py.core.reading import Values
 from tfevents_py.monitor.folder import Content, Folder
 from tfevents_py.monitor.images import Images
 from tfevents_py.monitor.listing import Listing
-from tfevents_py.monitor.plugin_records import HPARAMS_FILE, TIME_FILE, VERSION, plugin_frame
+from tfevents_py.monitor.plugin_records import (
+    HPARAMS_FILE,
+    KEEP_READING,
+    TIME_FILE,
+    VERSION,
+    plugin_frame,
+)
 from tfevents_py.monitor.runs import MICROSECONDS, RunLike
 from tfevents_py.monitor.scheme import TIME, Metric, repeats_a_tag
 from tfevents_py.records import SessionEndInfo, SessionStartInfo, SummaryValue
@@ -100,7 +106,7 @@ def _own_files(now: Snapshot, scheme: Scheme) -> dict[str, Content]:
     for directory in ("", *now.tags) if one_session else now.tags:
         prefix = f"{directory}/" if directory else ""
         own = () if one_session and directory else session
-        files[prefix + HPARAMS_FILE] = (VERSION, scheme.record, *own)
+        files[prefix + HPARAMS_FILE] = (VERSION, KEEP_READING, scheme.record, *own)
         if duration:
             files[prefix + TIME_FILE] = (VERSION, duration)
     return files

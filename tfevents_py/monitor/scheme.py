@@ -1,8 +1,9 @@
 """Name a run's hparams and metrics, and say which of them a frozen scheme can't show."""
 
+import importlib
 import re
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from tfevents_py.core.format import hparams_codec
 from tfevents_py.core.reading import Values
@@ -50,7 +51,7 @@ def repeats_a_tag(tags: Mapping[str, set[str]]) -> bool:
 
 def metrics_of(run: RunLike, tags: Mapping[str, set[str]]) -> set[Metric]:
     """Return a run's metrics, given the scalar tags in each of its directories."""
-    compare = run.get("compare") or ()
+    compare = _compare_spec(run) or ()
     columns = ",".join([compare] if isinstance(compare, str) else compare).split(",")
     matches = [_LAST_SCALAR.fullmatch(column.strip()) for column in columns] if compare else ()
     chosen = {match[1].rpartition("#")[2] for match in matches if match}
@@ -62,6 +63,13 @@ def metrics_of(run: RunLike, tags: Mapping[str, set[str]]) -> set[Metric]:
         if (tag in chosen if chosen else not tag.startswith("sys/"))
     }
     return metrics | {("", tag) for tag in {TIME, *chosen} - {tag for _, tag in metrics if apart}}
+
+
+def _compare_spec(run: RunLike) -> Any:
+    """For a run of Guild's own class, the spec is in its project's guild.yml."""
+    if type(run).__module__ == "guild.run":
+        return importlib.import_module("guild.run_util").latest_compare(run)
+    return run.get("compare")
 
 
 def metric_names(metrics: Iterable[Metric]) -> list[str]:
