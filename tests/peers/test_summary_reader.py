@@ -310,3 +310,12 @@ def test_the_corpus_is_equal(corpus):
             with pytest.warns(DamageWarning) if damaged else nullcontext():
                 ours = SummaryReader(path, **options)
             assert_same(ours, Original(str(path), **options), types)
+
+
+def test_the_listed_differences_in_old_and_empty_files():
+    first = plain.Event(wall_time=1, file_version="brain.Event:1")
+    plain.write("old", [first, *plain.curve("a", [0, 1, 2, 1], 0)])
+    plain.write("profile", plain.curve("a", [0], 0), "events.out.tfevents.1.profile-empty")
+    for logdir, theirs, ours in (("old", [0, 1], [0, 1, 1, 2]), ("profile", [], [0])):
+        assert list(Original(logdir).scalars.get("step", [])) == theirs
+        assert list(SummaryReader(logdir).scalars["step"]) == ours
