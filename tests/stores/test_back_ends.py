@@ -9,7 +9,7 @@ from pathlib import Path
 import fsspec
 import pytest
 from support import plain
-from support.stores import gcs_bucket, s3_bucket, web_server
+from support.stores import azure_container, gcs_bucket, s3_bucket, web_server
 
 from tfevents_py import (
     Logdir,
@@ -24,7 +24,7 @@ from tfevents_py import (
 from tfevents_py.core.storage import list_files, read_whole
 
 LOG = "events.out.tfevents.1"
-BUCKETS = {"s3": s3_bucket, "gs": gcs_bucket}
+BUCKETS = {"s3": s3_bucket, "gs": gcs_bucket, "az": azure_container}
 ARCHIVES = ("zip", "tar")
 EVERY = [*BUCKETS, "http", "file", *ARCHIVES]
 

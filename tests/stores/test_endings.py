@@ -22,6 +22,8 @@ def log(x=1, where=url):
 def block():
     with t.with_logdir(url):
         t.log_event(a=1)
+def to_default():
+    t.log_event(a=1)
 def after_main(function):
     threading.Thread(target=lambda: (threading.main_thread().join(), function())).start()
 if __name__ == "__main__":
@@ -36,6 +38,9 @@ ENDINGS = {
     "handler-that-exits-at-once": "atexit.register(os._exit, 0); log()",
     "late-task-of-a-thread-pool": "from concurrent.futures import ThreadPoolExecutor as Pool; "
     "t.Logdir(url); pool = Pool(); pool.submit(lambda: (time.sleep(0.5), block()))",
+    "resume-in-atexit": "import pandas; atexit.register(lambda: (t.Logdir(url).resume(), log()))",
+    "killed-worker-with-the-parent's-url": "t.set_default_logdir(url); "
+    "pool = multiprocessing.get_context('fork').Pool(1); pool.apply(to_default); pool.terminate()",
     "worker-with-its-own-url": "p = multiprocessing.Process(target=log); p.start(); p.join()",
     "fork-with-the-parent's-url": "logdir = t.Logdir(url); p = multiprocessing.get_context('fork')"
     ".Process(target=logdir.log_event, args=[{'a': 1}]); p.start(); p.join(); os._exit(0)",
@@ -78,6 +83,12 @@ def test_a_pool_kills_its_workers_and_loses_nothing(tmp, url, method):
     assert run(code, url) == []
     assert read_scalars(url)["value"].tolist() == [0, 1, 2, 3]
     assert os.listdir(f"{tmp}-spool") == []
+
+
+def test_a_large_log_is_read_while_python_exits(tmp):
+    Logdir("logs").log_series(range(300_000), a=1)
+    read = "print(len(t.read_scalars('logs')), file=sys.stderr)"
+    assert run(f"t.read_scalars; atexit.register(lambda: {read})", "") == ["300000"]
 
 
 def test_settings_made_in_the_program_hold_at_exit(monkeypatch):

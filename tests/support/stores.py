@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import socket
+import subprocess
 import threading
 import uuid
 from contextlib import contextmanager, suppress
@@ -50,9 +52,14 @@ class Wire:
             target.shutdown(socket.SHUT_WR)
 
 
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 def _forget_real_settings(monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("AWS_", "FSSPEC_", "GOOGLE_")) or "proxy" in name.lower():
+        if name.startswith(("AWS_", "AZURE_", "FSSPEC_", "GOOGLE_")) or "proxy" in name.lower():
             monkeypatch.delenv(name)
 
 
@@ -98,9 +105,7 @@ def gcs_bucket(monkeypatch):
     gcsfs = pytest.importorskip("gcsfs")
     assert gcsfs.GCSFileSystem is gcsfs.core.GCSFileSystem, "gcsfs was imported too early"
     emulator = pytest.importorskip("gcp_storage_emulator.server")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    name = uuid.uuid4().hex
+    port, name = _free_port(), uuid.uuid4().hex
     with emulator.create_server("127.0.0.1", port, in_memory=True, default_bucket=name):
         wire = Wire(port)
         settings = {"token": "anon", "endpoint_url": f"http://localhost:{wire.port}"}
@@ -111,6 +116,33 @@ def gcs_bucket(monkeypatch):
             yield f"gs://{name}", wire
         finally:
             wire.cut()
+
+
+@contextmanager
+def azure_container(monkeypatch):
+    """Yield the URL of a new container on Azurite, and the wire that leads there."""
+    if not (azurite := shutil.which("azurite-blob")):
+        pytest.skip("Azure's emulator isn't on PATH: npm install --global azurite")
+    adlfs = pytest.importorskip("adlfs")
+    _forget_real_settings(monkeypatch)
+    port, key = _free_port(), "ZHVtbXkta2V5"
+    flags = "--silent --inMemoryPersistence --disableTelemetry --skipApiVersionCheck"
+    command = [azurite, "--blobHost", "127.0.0.1", "--blobPort", str(port), *flags.split()]
+    environment = os.environ | {"AZURITE_ACCOUNTS": f"dummy:{key}"}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as server:
+        wire = Wire(port)
+        try:
+            assert any(b"listens" in line for line in server.stdout)
+            monkeypatch.setenv(
+                "AZURE_STORAGE_CONNECTION_STRING",
+                f"AccountName=dummy;AccountKey={key};BlobEndpoint=http://127.0.0.1:{wire.port}/dummy",
+            )
+            adlfs.AzureBlobFileSystem.clear_instance_cache()
+            adlfs.AzureBlobFileSystem().mkdir(name := uuid.uuid4().hex)
+            yield f"az://{name}", wire
+        finally:
+            wire.cut()
+            server.kill()
 
 
 class _Handler(SimpleHTTPRequestHandler):

@@ -66,8 +66,9 @@ def read_tensor(message: Message) -> Tensor:
             items = [item % limit for item in items]
         content = struct.pack(f"<{len(items)}{code}", *items)
     elif dtype in _FLOAT8 and not content:
-        fields = (x for x in UnknownFieldSet(message) if x.field_number == _FLOAT8_FIELD)
-        content = next((x.data for x in fields if isinstance(x.data, bytes)), b"")
+        fields: Any = UnknownFieldSet(message)
+        found = (x.data for x in fields if x.field_number == _FLOAT8_FIELD)
+        content = next((data for data in found if isinstance(data, bytes)), b"")
     shape = tuple(dim.size for dim in message.tensor_shape.dim)
     return Tensor(dtype, shape, content, tuple(message.string_val))
 

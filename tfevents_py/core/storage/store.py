@@ -86,6 +86,8 @@ class Store:
     @property
     def can_leave_process(self) -> bool:
         """Tell whether another process could reach it. The main script may define its class."""
+        if getattr(sys, "frozen", False) or not sys.executable:
+            return False  # A bundled application has no Python to start but itself.
         with suppress(pickle.PicklingError, TypeError, AttributeError):
             pickle.dumps(self)  # Its settings may hold a live session.
             return self._kind not in (_MEMORY, "__main__")

@@ -118,9 +118,9 @@ class RecordArray(ExtensionArray):
         is_for_others = isinstance(value, int | float | str | np.number)
         return self.copy() if is_for_others else super().fillna(value, *args, **options)
 
-    def _pad_or_backfill(self, **options: Any) -> Any:
+    def _pad_or_backfill(self, *, limit_area: Any = None, **options: Any) -> Any:
         # Without this, pandas 2 takes our `fillna` for an outdated way to fill forwards.
-        return super()._pad_or_backfill(**options)  # type: ignore[misc]
+        return super()._pad_or_backfill(limit_area=limit_area, **options)  # type: ignore[misc]
 
     def to_numpy(self, *args: Any, **options: Any) -> Any:
         # It is a new array, which may be written to even if this one may not.
