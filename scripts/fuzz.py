@@ -137,7 +137,7 @@ def arrays(rng):
             event.summary.value.add(tag="d", simple_value=rng.random())
         ours = frame_values({tag: rng.random()}, step, 2.0)[12:-4]
         payloads.append(mutated(rng, rng.choice([event.SerializeToString(), ours])))
-        with suppress(DecodeError):
+        with suppress(DecodeError, UnicodeDecodeError):
             event = Event.FromString(payloads[-1])
             values = [x for x in event.summary.value if x.HasField("simple_value")]
             expected += [(x.tag or x.node_name, event.step, x.simple_value) for x in values]

@@ -32,6 +32,16 @@ def test_one_pool_serves_several_blocks(outer, is_warm):
     assert [values(name) for name in "abc"] == [[0], [1], [2]]
 
 
+def test_entering_a_logdir_chooses_it():
+    logdir = Logdir("h")
+    with logdir:
+        with Logdir("inner"), logdir:
+            log_event(x=1)
+        log_event(x=2)
+    log_event(x=3)
+    assert (values("h"), values("logs")) == ([1, 2], [3])
+
+
 def test_a_thread_that_a_task_awaits_logs_into_that_tasks_block():
     async def trial(name, number, barrier):
         with with_logdir(name):

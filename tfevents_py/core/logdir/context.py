@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tfevents_py.core.logdir.blocks import enter_block, innermost_block, leave_block
+from tfevents_py.core.logdir.blocks import innermost_block
 from tfevents_py.core.logdir.handle import Logdir
 from tfevents_py.core.storage import Location
 from tfevents_py.errors import IncompatibleTypeError
@@ -67,11 +67,7 @@ def with_logdir(logdir: Location) -> Iterator[Logdir]:
     ['run1']
     """
     with Logdir(logdir) as entered:
-        enter_block(entered)
-        try:
-            yield entered
-        finally:
-            leave_block(entered)
+        yield entered
 
 
 def local_logdir(logdir: Location, stack: ExitStack) -> Logdir:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, Self
 
 from tfevents_py.core.kinds.hparams import hparams_summary, session_start, summary_hparams_config
+from tfevents_py.core.logdir.blocks import enter_block, leave_block
 from tfevents_py.core.storage.files import MARK, Location, absolute, is_url, write_whole
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.core.writing.writer import State, writer_for
@@ -25,8 +26,8 @@ class Logdir:
 
     The `log_*` methods are the functions of the same names, for this directory. When one
     returns, its events are with the operating system: there is nothing to flush. All `Logdir`s
-    of one path share a step counter and files. A `Logdir` can be pickled for a worker, and used
-    as a path.
+    of one path share a step counter and files. A `Logdir` can be pickled for a worker, used as a
+    path, and entered: `with Logdir(path):` does as `with_logdir`.
 
     Args:
         path: The directory. It is made absolute now, and `~` is expanded. With a URL such as
@@ -150,9 +151,11 @@ class Logdir:
             self._upload()
 
     def __enter__(self) -> Self:
+        enter_block(self)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        leave_block(self)
         try:
             self.close()
         except TfeventsError as failure:
