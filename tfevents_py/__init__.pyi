@@ -52,6 +52,7 @@ from .records import SessionEndInfo as SessionEndInfo
 from .records import SessionStartInfo as SessionStartInfo
 from .records import SummaryMetadata as SummaryMetadata
 from .records import SummaryValue as SummaryValue
+from .summary_writer.writer import SummaryWriter as SummaryWriter
 from .tbparse import SummaryReader as SummaryReader
 from .tools.analysis.read_trials import read_trials as read_trials
 from .tools.analysis.reshaping import add_hparams as add_hparams
