@@ -19,7 +19,10 @@ ENVIRONMENT = {
 
 
 def run_job(module, function, directory, *arguments):
-    """Call a function of a module in this folder, with `directory` as the working directory."""
+    """Call a function of a module in this folder, with `directory` as the working directory.
+
+    Return what it printed on standard error.
+    """
     Path(directory).mkdir(parents=True, exist_ok=True)
     code = f"import sys, peers.jobs.{module} as job; job.{function}(*sys.argv[1:])"
     done = subprocess.run(
@@ -31,3 +34,4 @@ def run_job(module, function, directory, *arguments):
         timeout=600,
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-6000:]
+    return done.stderr
