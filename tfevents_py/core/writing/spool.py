@@ -79,7 +79,7 @@ class Spool:
         _remove_if_unused(self.directory)
 
     def files_of(self, process: int) -> list[EventFile]:
-        return [x for x in _files(self.directory) if x.name.split(".")[-2:-1] == [str(process)]]
+        return [x for x in _files(self.directory) if x.name.split(".")[5:6] == [str(process)]]
 
     def has_unsent(self) -> bool:
         files = _files(self.directory)
