@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from google.protobuf.message import DecodeError
+
 from tfevents_py.core.format import EventMessage, Message
 from tfevents_py.core.logdir.separate import SeparateLogdir
 from tfevents_py.core.storage import Location
@@ -79,8 +81,6 @@ class FileWriter:
 
 
 def _parse(target: Message, given: Any, kind: str) -> None:
-    from google.protobuf.message import DecodeError
-
     problem = f"Can't log this <{type(given).__name__}>: pass a protobuf `{kind}`, or its bytes."
     if not isinstance(given, bytes):
         if getattr(getattr(given, "DESCRIPTOR", None), "name", None) != kind:

@@ -20,7 +20,9 @@ from tfevents_py.errors import InputError
 from tfevents_py.records import SummaryValue
 from tfevents_py.records.base import checked_key, text
 from tfevents_py.summary_writer.casts import naming, scalar, whole_step
+from tfevents_py.summary_writer.charts import plain_layout
 from tfevents_py.summary_writer.file_writer import FileWriter
+from tfevents_py.summary_writer.graphs import TENSORBOARDX, TORCH, graph_events
 from tfevents_py.summary_writer.trials import ending, finished_trial, mapping
 
 
@@ -101,7 +103,7 @@ class SummaryWriter:
             summary_description = double_precision
         if display_name or summary_description:
             metadata = summary_metadata("scalars", display_name, summary_description)
-            self._add(tag, global_step, walltime, lambda: summary_scalar(x, metadata=metadata))
+            self._add(tag, global_step, walltime, lambda _: summary_scalar(x, metadata=metadata))
         else:
             step, when = self.file_writer.stamp(tag, global_step, walltime)
             self._logs.log_values({tag: x}, step, when)
@@ -188,8 +190,7 @@ class SummaryWriter:
         max_bins: int | None = None,
     ) -> None:
         """Log how values are spread. `bins` is "tensorflow", or as for `numpy.histogram`."""
-        make = package.media.histogram
-        self._add(tag, global_step, walltime, lambda: make(tag, values, bins, max_bins))
+        self._add(tag, global_step, walltime, package.media.histogram, values, bins, max_bins)
 
     def add_image(
         self,
@@ -200,8 +201,7 @@ class SummaryWriter:
         dataformats: str = "CHW",
     ) -> None:
         """Log an image of floats in 0..1 or integers in 0..255. `dataformats` names its axes."""
-        make = package.media.image
-        self._add(tag, global_step, walltime, lambda: make(tag, img_tensor, dataformats))
+        self._add(tag, global_step, walltime, package.media.image, img_tensor, dataformats)
 
     def add_images(
         self,
@@ -223,9 +223,171 @@ class SummaryWriter:
         walltime: float | None = None,
     ) -> None:
         """Log a matplotlib figure, or a list of them as a grid, and close it."""
-        self._add(tag, global_step, walltime, lambda: package.media.figure(tag, figure, close))
+        self._add(tag, global_step, walltime, package.media.figure, figure, close)
 
-    # MORE
+    def add_image_with_boxes(
+        self,
+        tag: str,
+        img_tensor: Any,
+        box_tensor: Any,
+        global_step: Any = None,
+        walltime: float | None = None,
+        rescale: float | str = 1,
+        dataformats: Any = "CHW",
+        labels: Any = None,
+    ) -> None:
+        """Log an image with a box drawn for each row `(left, top, right, bottom)`."""
+        if isinstance(rescale, str):  # tensorboardX has the last two one place earlier.
+            labels = labels if dataformats == "CHW" else dataformats
+            rescale, dataformats = 1, rescale
+        arguments = img_tensor, box_tensor, rescale, dataformats, labels
+        self._add(tag, global_step, walltime, package.media.boxed_image, *arguments)
+
+    def add_video(
+        self,
+        tag: str,
+        vid_tensor: Any,
+        global_step: Any = None,
+        fps: float = 4,
+        walltime: float | None = None,
+        dataformats: str = "NTCHW",
+    ) -> None:
+        """Log a batch of videos, side by side in one GIF."""
+        self._add(tag, global_step, walltime, package.media.video, vid_tensor, fps, dataformats)
+
+    def add_audio(
+        self,
+        tag: str,
+        snd_tensor: Any,
+        global_step: Any = None,
+        sample_rate: int = 44100,
+        walltime: float | None = None,
+    ) -> None:
+        """Log a clip of floats in -1..1 or of int16. Of two axes, the shorter is the channels."""
+        self._add(tag, global_step, walltime, package.media.audio, snd_tensor, sample_rate)
+
+    def add_tensor(
+        self, tag: str, tensor: Any, global_step: Any = None, walltime: float | None = None
+    ) -> None:
+        """Log a whole array. TensorBoard doesn't show it, and `value` gives it back."""
+        self._add(tag, global_step, walltime, package.media.tensor, tensor)
+
+    def add_histogram_raw(
+        self,
+        tag: str,
+        min: float,
+        max: float,
+        num: float,
+        sum: float,
+        sum_squares: float,
+        bucket_limits: Any,
+        bucket_counts: Any,
+        global_step: Any = None,
+        walltime: float | None = None,
+    ) -> None:
+        """Log a histogram that you counted. `bucket_limits` are the buckets' right edges."""
+        arguments = (min, max, num, sum, sum_squares), bucket_limits, bucket_counts
+        self._add(tag, global_step, walltime, package.media.counted_histogram, *arguments)
+
+    def add_pr_curve(
+        self,
+        tag: str,
+        labels: Any,
+        predictions: Any,
+        global_step: Any = None,
+        num_thresholds: int = 127,
+        weights: Any = None,
+        walltime: float | None = None,
+    ) -> None:
+        """Log a precision-recall curve, from labels of 0 or 1 and probabilities."""
+        arguments = labels, predictions, num_thresholds, weights
+        self._add(tag, global_step, walltime, package.media.pr_curve, *arguments)
+
+    def add_pr_curve_raw(
+        self,
+        tag: str,
+        true_positive_counts: Any,
+        false_positive_counts: Any,
+        true_negative_counts: Any,
+        false_negative_counts: Any,
+        precision: Any,
+        recall: Any,
+        global_step: Any = None,
+        num_thresholds: int = 127,
+        weights: Any = None,
+        walltime: float | None = None,
+    ) -> None:
+        """Log a curve that you counted. The arrays' size is the number of thresholds."""
+        positives = true_positive_counts, false_positive_counts
+        columns = *positives, true_negative_counts, false_negative_counts, precision, recall
+        self._add(tag, global_step, walltime, package.media.counted_pr_curve, columns)
+
+    def add_mesh(
+        self,
+        tag: str,
+        vertices: Any,
+        colors: Any = None,
+        faces: Any = None,
+        config_dict: Mapping[str, Any] | None = None,
+        global_step: Any = None,
+        walltime: float | None = None,
+    ) -> None:
+        """Log meshes or point clouds, from arrays `(batch, n, 3)`."""
+        stamp = self.file_writer.stamp(tag, global_step, walltime)
+        with naming(tag):
+            mesh = package.media.mesh(tag, vertices, colors, faces, config_dict)
+            self._logs.log_values(mesh.parts(tag), *stamp)
+
+    def add_embedding(
+        self,
+        mat: Any,
+        metadata: Any = None,
+        label_img: Any = None,
+        global_step: Any = None,
+        tag: str = "default",
+        metadata_header: Any = None,
+    ) -> None:
+        """Log a vector for each item, with its label and its image, for the projector."""
+        step, _ = self.file_writer.stamp(tag, global_step, None)
+        with naming(tag):
+            labels = package.media.label_columns(tag, metadata, metadata_header)
+            images = package.media.label_images(tag, label_img)
+            self._logs.log_embedding(mat, labels=labels, images=images, tag=tag, step=step)
+
+    def add_custom_scalars(self, layout: Mapping[str, Mapping[str, Any]]) -> None:
+        """Lay out charts, as `{heading: {title: ["Multiline" or "Margin", tags]}}`."""
+        self._logs.log_layout(plain_layout(layout))
+
+    def add_custom_scalars_multilinechart(
+        self, tags: Any, category: str = "default", title: str = "untitled"
+    ) -> None:
+        """Lay out one chart, with a line for each tag."""
+        self.add_custom_scalars({category: {title: ["Multiline", tags]}})
+
+    def add_custom_scalars_marginchart(
+        self, tags: Any, category: str = "default", title: str = "untitled"
+    ) -> None:
+        """Lay out one chart of three tags: a value, and its lower and upper bounds."""
+        self.add_custom_scalars({category: {title: ["Margin", tags]}})
+
+    def add_graph(
+        self,
+        model: Any,
+        input_to_model: Any = None,
+        verbose: bool = False,
+        use_strict_trace: bool = True,
+    ) -> None:
+        """Log a PyTorch model's graph. PyTorch traces it, which needs TensorBoard installed."""
+        arguments = model, input_to_model, verbose, use_strict_trace
+        self._logs.log_messages(graph_events(TORCH, "add_graph", *arguments))
+
+    def add_onnx_graph(self, prototxt: Any = None, *, onnx_model_file: Any = None) -> None:
+        """Log the graph in an ONNX file. PyTorch reads it, which needs onnx and TensorBoard."""
+        self._logs.log_messages(graph_events(TORCH, "add_onnx_graph", prototxt or onnx_model_file))
+
+    def add_openvino_graph(self, xmlname: Any) -> None:
+        """Log the graph in an OpenVINO file. tensorboardX reads it."""
+        self._logs.log_messages(graph_events(TENSORBOARDX, "add_openvino_graph", xmlname))
 
     @contextmanager
     def use_metadata(self, *, global_step: Any = None, walltime: Any = None) -> Iterator[Self]:
@@ -259,16 +421,19 @@ class SummaryWriter:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._logs.__exit__(kind, error, traceback)
 
     def _get_file_writer(self) -> FileWriter:
         return self.file_writer  # Lightning calls this.
 
-    def _add(self, tag: str, step: Any, walltime: Any, make: Callable[[], SummaryValue]) -> None:
+    def _add(
+        self, tag: str, step: Any, walltime: Any, make: Callable[..., SummaryValue], *args: Any
+    ) -> None:
+        """Log the summary that `make(tag, *args)` returns."""
         stamp = self.file_writer.stamp(tag, step, walltime)
         with naming(tag):
-            self._logs.log_values({tag: make()}, *stamp)
+            self._logs.log_values({tag: make(tag, *args)}, *stamp)
 
 
 def _dated_directory(comment: str) -> str:

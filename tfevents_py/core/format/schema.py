@@ -58,6 +58,19 @@ _MESSAGES = {
         4 bool_value bool|kind, 5 struct_value Struct|kind, 6 list_value ListValue|kind""",
     "Struct": "1 fields Entry*",
     "ListValue": "1 values Value*",
+    "PrCurvePluginData": "2 num_thresholds uint32",
+    "MeshPluginData": """2 name string, 3 content_type int32, 5 json_config string,
+        6 shape int32*, 7 components uint32""",
+    "Layout": "2 category Category*",
+    "Category": "1 title string, 2 chart Chart*",
+    "Chart": "1 title string, 2 multiline Multiline|content, 3 margin Margin|content",
+    "Multiline": "1 tag string*",
+    "Margin": "1 series Band*",
+    "Band": "1 value string, 2 lower string, 3 upper string",
+    "ProjectorConfig": "2 embeddings EmbeddingInfo*",
+    "EmbeddingInfo": """1 tensor_name string, 2 metadata_path string, 5 sprite Sprite,
+        6 tensor_path string""",
+    "Sprite": "1 image_path string, 2 single_image_dim uint32*",
 }
 
 
@@ -93,3 +106,7 @@ _POOL = _build_pool()
 EventMessage = _message_class("Event")
 MetadataMessage = _message_class("SummaryMetadata")
 HParamsMessage = _message_class("HParamsPluginData")
+PrCurveMessage = _message_class("PrCurvePluginData")
+MeshMessage = _message_class("MeshPluginData")
+LayoutMessage = _message_class("Layout")
+ProjectorMessage = _message_class("ProjectorConfig")

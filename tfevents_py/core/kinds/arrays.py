@@ -1,11 +1,13 @@
 """Take arrays from any framework without importing it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfevents_py.errors import IncompatibleTypeError, InputError
+from tfevents_py.records import Tensor
 
 
 def as_array(x: Any, name: str) -> NDArray[Any]:
@@ -45,6 +47,20 @@ def clip_to(array: NDArray[Any], low: int, high: int, caveats: list[str]) -> NDA
     if least < low or most > high:
         caveats.append(f"clipped values from {least:g} to {most:g} to the range {low}..{high}")
     return np.asarray(np.nan_to_num(array.clip(low, high)))
+
+
+def array_tensor(array: NDArray[Any]) -> Tensor:
+    """Return the record of an array of numbers."""
+    if array.dtype.kind not in "biufc":
+        raise IncompatibleTypeError(f"A tensor must hold numbers, not {array.dtype}.")
+    content = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+    return Tensor(array.dtype.name, array.shape, content)
+
+
+def csv_bytes(columns: Iterable[str], rows: Iterable[Iterable[float]]) -> bytes:
+    """Return a CSV file of numbers."""
+    lines = [",".join(columns), *(",".join(map(repr, row)) for row in rows), ""]
+    return "\n".join(lines).encode()
 
 
 def stack_alike(arrays: list[NDArray[Any]]) -> Any:

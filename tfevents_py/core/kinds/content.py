@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tfevents_py.core.kinds.group import SummaryGroup
 from tfevents_py.core.kinds.metadata import warn_of_caveat
 from tfevents_py.core.kinds.table import find_kind
 from tfevents_py.errors import IncompatibleTypeError, InputError
@@ -19,8 +20,11 @@ def value(x: Any, *, as_list: bool = False) -> Any:
     Returns:
         For a scalar, a float. For text, a str. For a histogram, a DataFrame of `lower`, `upper`
         and `count`. For an image, a uint8 array `(height, width, channels)`. For audio, a `Clip`
-        of `samples` and `sample_rate`. A batch gives every image or clip. For hparams, the
-        `SessionStartInfo` or `Experiment`. For any other plugin, its tensor as an array.
+        of `samples` and `sample_rate`. A batch gives every image or clip, and a video its frames.
+        For a PR curve, a DataFrame with a row for each threshold. For each part of a mesh, an
+        array. For an embedding, its `vectors`, `labels` and `images`. For a layout, a dict. For
+        hparams, the `SessionStartInfo` or `Experiment`. For any other plugin, its tensor as an
+        array.
 
     >>> value(summary_scalar(0.1))
     0.1
@@ -43,6 +47,8 @@ def _summaries(x: Any) -> list[SummaryValue | None]:
         return [None] if x.summary is None else list(x.summary)
     if x is None or isinstance(x, SummaryValue):
         return [x]
+    if isinstance(x, SummaryGroup):
+        return [*x.parts(x.tag).values()]
     if not is_vector(x):
         raise IncompatibleTypeError(f"`x` must hold summaries, not <{type(x).__name__}>.")
     return [summary for item in as_items(x) for summary in _summaries(item)]

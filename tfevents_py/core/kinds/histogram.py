@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfevents_py.core.format.tensors import tensor_array
-from tfevents_py.core.kinds.arrays import real_array
+from tfevents_py.core.kinds.arrays import csv_bytes, real_array
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
-from tfevents_py.errors import DamageError, InputError
+from tfevents_py.errors import DamageError, InputError, check_choice
 from tfevents_py.records import Histogram, SummaryMetadata, SummaryValue
 from tfevents_py.records.base import integer
+from tfevents_py.vctrs import is_vector
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,22 +24,25 @@ MAX_BUCKETS = 1_000_000
 _METADATA = summary_metadata("histograms")
 _ROW_BYTES = 1 << 15  # of values at a time, so that they stay in the processor's first cache
 _FEW_EDGES = 64
+_SORTED = 1 << 17  # values at a time, with more edges than that
 
 
 def summary_histogram(
     data: Any,
     *,
-    buckets: int = 30,
+    buckets: Any = 30,
     metadata: SummaryMetadata | None = None,
     tag: str | None = None,
 ) -> SummaryValue:
-    """Count an array's values in buckets of equal width, from its minimum to its maximum.
+    """Count an array's values in buckets.
 
     Every finite value is counted. NaN and infinities are left out, with a warning.
 
     Args:
         data: An array, tensor or list of numbers, of any shape.
-        buckets: How many buckets.
+        buckets: How many, of equal width from the minimum to the maximum. Or their edges, rising:
+            values beyond those get a bucket more at that end. Or "tensorflow", for edges that
+            grow by a tenth each, away from 0, and so keep the shape of values that have outliers.
         metadata: From `summary_metadata("histograms", ...)`.
         tag: Its name, if `log_event` is not to give it one.
 
@@ -49,9 +54,6 @@ def summary_histogram(
     0    1.0    3.0    3.0
     1    3.0    5.0    1.0
     """
-    buckets = integer(buckets, "buckets")
-    if not 0 < buckets <= MAX_BUCKETS:
-        raise InputError(f"`buckets` must be positive and at most {MAX_BUCKETS:,}, not {buckets}.")
     values = real_array(data, tag or "data").ravel("K")
     values = values if values.dtype == np.float32 else values.astype(np.float64, copy=False)
     given = len(values)
@@ -59,17 +61,34 @@ def summary_histogram(
     if not (math.isfinite(low) and math.isfinite(high)):
         values = values[np.isfinite(values)]
         low, high = _extremes(values)
-    scale = 1 if math.isfinite(high - low) else 2  # The range itself may overflow.
-    edges = np.linspace(low / scale, high / scale, buckets + 1) * scale
+    edges = _edges(buckets, low, high)
     below = _count_below(values, edges[1:-1])
+    # A leading empty bucket carries the first left edge, which the format has no place for.
+    counts = np.zeros(len(edges))
+    counts[1:-1], counts[-1] = below, len(values)
+    counts[2:] -= below
+    if isinstance(buckets, str):
+        edges, counts = _trim(edges, counts)
     total = np.einsum("i->", values, dtype=float)
     squares = np.einsum("i,i->", values, values, dtype=float)
-    # A leading empty bucket carries the first left edge, which the format has no place for.
-    counts = np.diff([0, 0, *below.tolist(), len(values)]).astype(float)
-    histo = Histogram(low, high, len(values), total, squares, edges.tolist(), counts.tolist())
+    totals = low, high, float(len(values)), float(total), float(squares)
+    histo = Histogram(*totals, tuple(edges.tolist()), tuple(counts.tolist()))
     left_out = given - len(values)
     caveat = f"left out {left_out:,} NaN or infinite values of {given:,}" if left_out else ""
     return finish_summary(_METADATA, metadata, tag, caveat, histo=histo)
+
+
+@cache
+def log_spaced_edges() -> NDArray[np.float64]:
+    """Return the edges of TensorFlow's histograms: 0, and ±1e-12 times each power of 1.1."""
+    positive = np.cumprod([1e-12, *[1.1] * 773])  # The last is just under 1e20.
+    return np.concatenate([-positive[::-1], [0], positive])
+
+
+def without_empty_ends(histo: Histogram) -> Histogram:
+    """Drop the buckets before the first value and after the last."""
+    edges, counts = _trim(np.array(histo.bucket_limit), np.array(histo.bucket))
+    return histo.replace(bucket_limit=edges.tolist(), bucket=counts.tolist())
 
 
 def read(summary: SummaryValue) -> pd.DataFrame | None:
@@ -82,8 +101,7 @@ def read(summary: SummaryValue) -> pd.DataFrame | None:
 
 
 def files(summary: SummaryValue) -> list[tuple[str, bytes]]:
-    lines = (",".join(map(repr, row)) + "\n" for row in _buckets(summary).tolist())
-    return [(".csv", "".join(["lower,upper,count\n", *lines]).encode())]
+    return [(".csv", csv_bytes(("lower", "upper", "count"), _buckets(summary).tolist()))]
 
 
 def _buckets(summary: SummaryValue) -> NDArray[Any]:
@@ -113,6 +131,40 @@ def _rows(histo: Histogram, tag: str) -> NDArray[Any]:
     return np.array([lower, upper, counts]).T[only_an_edge:]
 
 
+def _edges(buckets: Any, low: float, high: float) -> NDArray[Any]:
+    """Return rising edges that reach from `low` to `high`, or further."""
+    if isinstance(buckets, str):
+        check_choice(buckets, ("tensorflow",), "buckets")
+        edges = log_spaced_edges()
+        # Only those around the values, and one more above, since a bucket is open on the right.
+        first, last = edges.searchsorted([low, high], "right").tolist()
+        edges = edges[max(min(first - 1, len(edges) - 2), 0) : last + 1]
+    elif is_vector(buckets):
+        edges = real_array(buckets, "buckets").astype(float)
+        is_rising = edges.ndim == 1 and (edges[1:] >= edges[:-1]).all()
+        if not is_rising or not 1 < len(edges) <= MAX_BUCKETS + 1:
+            raise InputError(f"The buckets' edges must be 2 to {MAX_BUCKETS:,} rising numbers.")
+        # TensorBoard can't draw an endless bucket.
+        edges = edges[np.isfinite(edges)] if np.isfinite(edges).any() else np.array([low])
+        edges = edges if len(edges) > 1 else edges.repeat(2)
+    else:
+        if not 0 < (count := integer(buckets, "buckets")) <= MAX_BUCKETS:
+            raise InputError(
+                f"`buckets` must be positive and at most {MAX_BUCKETS:,}, not {count}."
+            )
+        scale = 1 if math.isfinite(high - low) else 2  # The range itself may overflow.
+        return np.linspace(low / scale, high / scale, count + 1) * scale
+    if low < edges[0]:
+        edges = np.append(low, edges)
+    return np.append(edges, high) if high > edges[-1] else edges
+
+
+def _trim(edges: NDArray[Any], counts: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    filled = counts.nonzero()[0]
+    kept = slice(filled[0] - 1, filled[-1] + 1) if len(filled) else slice(2)
+    return edges[kept], counts[kept]
+
+
 def _extremes(values: NDArray[Any]) -> tuple[float, float]:
     return (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
 
@@ -120,11 +172,14 @@ def _extremes(values: NDArray[Any]) -> tuple[float, float]:
 def _count_below(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[Any]:
     """Return how many values lie below each edge. Comparing is exact, and quicker than dividing."""
     # Rounding the edges up to the values' own type changes no comparison.
-    narrow = edges.astype(values.dtype)
+    with np.errstate(over="ignore"):
+        narrow = edges.astype(values.dtype)
     narrow = np.where(narrow < edges, np.nextafter(narrow, narrow.dtype.type(np.inf)), narrow)
     width = _ROW_BYTES // values.itemsize
     whole = len(values) // width * width if len(edges) <= _FEW_EDGES else 0
-    rows, below = values[:whole].reshape(-1, width), np.sort(values[whole:]).searchsorted(narrow)
+    rows, below = values[:whole].reshape(-1, width), np.zeros(len(edges), np.intp)
+    for first in range(whole, len(values), _SORTED):
+        below += np.sort(values[first : first + _SORTED]).searchsorted(narrow)
     for first in range(0, len(rows), 255):  # as many as a byte can count
         tallies = np.zeros((len(edges), width), np.uint8)
         for row in rows[first : first + 255]:

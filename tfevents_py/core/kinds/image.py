@@ -10,14 +10,16 @@ import PIL.Image
 import PIL.ImageSequence
 from numpy.typing import NDArray
 
-from tfevents_py.core.kinds.arrays import clip_to, real_array, stack_alike
+from tfevents_py.core.format.png import write_png
+from tfevents_py.core.kinds.arrays import real_array, stack_alike
 from tfevents_py.core.kinds.extensible import Extensible
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
 from tfevents_py.core.kinds.other import holds_strings, read_tensor
+from tfevents_py.core.kinds.pixels import MAX_PIXELS, check_pixels, draw_boxes, tile, to_bytes
 from tfevents_py.errors import DamageError, InputError, TfeventsError
 from tfevents_py.records import Image, SummaryMetadata, SummaryValue, Tensor
+from tfevents_py.records.base import integer
 
-MAX_PIXELS = 80_000_000  # in one summary, over all its images and frames
 _METADATA = summary_metadata("images")
 # What browsers show. Pillow's other decoders never see a log's bytes.
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP")
@@ -31,6 +33,9 @@ def summary_image(
     metadata: SummaryMetadata | None = None,
     tag: str | None = None,
     channels_first: bool = False,
+    columns: int | None = None,
+    boxes: Any = None,
+    labels: Any = None,
     width: int | None = None,
     height: int | None = None,
     colorspace: int | None = None,
@@ -45,6 +50,9 @@ def summary_image(
         metadata: From `summary_metadata("images", ...)`.
         tag: Its name, if `log_event` is not to give it one.
         channels_first: Channels come before height and width, as in PyTorch.
+        columns: Join a batch into one image, with at most this many in a row.
+        boxes: Rows of `(left, top, right, bottom)` in pixels, to outline on one image or a grid.
+        labels: A text for each box.
         width, height, colorspace: Never needed. If given, they are checked against the image.
 
     Returns:
@@ -54,8 +62,14 @@ def summary_image(
     (8, 6, 3)
     """
     name, caveats = tag or "img", list[str]()
-    images, is_batch = _encode(img, name, channels_first, caveats)
-    _check_pixels(sum(image.width * image.height for image in images), name, InputError)
+    if columns is None and boxes is None and labels is None:
+        images, is_batch = _encode(img, name, channels_first, caveats)
+    else:
+        pixels = _joined(image_pixels(img, name, channels_first, caveats), columns, name)
+        if boxes is not None or labels is not None:
+            pixels = draw_boxes(pixels, [] if boxes is None else boxes, labels, name)
+        images, is_batch = [_array_png(pixels)], False
+    check_pixels(sum(image.width * image.height for image in images), name, InputError)
     for arg, stated in (("width", width), ("height", height), ("colorspace", colorspace)):
         actual = {getattr(image, arg) for image in images} - {stated}
         if stated is not None and actual:
@@ -68,6 +82,19 @@ def summary_image(
     strings = (*size, *(image.encoded_image_string for image in images))
     tensor = Tensor("string", (len(strings),), strings=strings)
     return finish_summary(_METADATA, metadata, tag, caveat, tensor=tensor)
+
+
+def image_pixels(
+    x: Any, name: str, channels_first: bool, caveats: list[str]
+) -> list[NDArray[np.uint8]]:
+    """Return each image in what `summary_image` takes as bytes `(height, width, channels)`."""
+    if _is_array(x):
+        return [*to_bytes(_as_batch(real_array(x, name), name, channels_first), name, caveats)]
+    encoded = (image.encoded_image_string for image in _encode(x, name, channels_first, caveats)[0])
+    images = decode_images(tuple(encoded), name)
+    if any(getattr(pixels, "ndim", 0) != 3 for pixels in images):
+        raise InputError(f"`{name}` holds an animation, where still images belong.")
+    return [to_bytes(pixels, name, caveats) for pixels in images]
 
 
 def encoded_images(summary: SummaryValue) -> tuple[bytes, ...]:
@@ -93,7 +120,7 @@ def decode_images(encoded: tuple[bytes, ...], name: str) -> list[NDArray[Any]]:
             frames = []
             for frame in PIL.ImageSequence.Iterator(image):
                 pixels += frame.width * frame.height
-                _check_pixels(pixels, name, DamageError)
+                check_pixels(pixels, name, DamageError)
                 frames.append(np.atleast_3d(np.array(_in_plain_mode(frame))))
         images.append(frames[0] if len(frames) == 1 else stack_alike(frames))
     return images
@@ -124,9 +151,16 @@ def _encode(
         figure.savefig(file := io.BytesIO(), format="png")
         return [_from_bytes(file.getvalue(), name)], False
     array = real_array(x, name)
-    batch = _to_bytes(_as_batch(array, name, channels_first), name, caveats)
-    planes = batch[..., 0] if batch.shape[-1] == 1 else batch
-    return [_png(PIL.Image.fromarray(plane), name) for plane in planes], array.ndim == 4
+    batch = to_bytes(_as_batch(array, name, channels_first), name, caveats)
+    return [_array_png(pixels) for pixels in batch], array.ndim == 4
+
+
+def _joined(images: list[NDArray[np.uint8]], columns: int | None, name: str) -> NDArray[np.uint8]:
+    if columns is not None:
+        return tile(images, min(integer(columns, "columns"), len(images) or 1), name)
+    if len(images) != 1:
+        raise InputError(f"Boxes go on one image, and `{name}` has {len(images)}. Pass `columns`.")
+    return images[0]
 
 
 def _is_whole_image(x: Any) -> bool:
@@ -146,21 +180,16 @@ def _as_batch(array: NDArray[Any], name: str, channels_first: bool) -> NDArray[A
             f"If the channels come {'last' if channels_first else 'first'}, "
             f"pass `channels_first={not channels_first}`."
         )
-    _check_pixels(batch.size // batch.shape[-1], name, InputError)
+    check_pixels(batch.size // batch.shape[-1], name, InputError)
     return batch if batch.ndim == 4 else batch[None]
 
 
-def _to_bytes(pixels: NDArray[Any], name: str, caveats: list[str]) -> NDArray[Any]:
-    if pixels.dtype.kind == "b":
-        return np.where(pixels, np.uint8(255), np.uint8(0))
-    if pixels.dtype.kind == "f":
-        pixels = np.rint(clip_to(pixels, 0, 1, caveats) * np.float32(255))
-    elif pixels.dtype != np.uint8 and pixels.size and (pixels.min() < 0 or pixels.max() > 255):
-        raise InputError(
-            f"`{name}` holds integers from {pixels.min()} to {pixels.max()}. "
-            "Scale them to 0..255, or to floats in 0..1."
-        )
-    return pixels.astype(np.uint8, copy=False)
+def _is_array(x: Any) -> bool:
+    return hasattr(x, "ndim") and not summary_image.is_extended_for(type(x))
+
+
+def _array_png(pixels: NDArray[np.uint8]) -> Image:
+    return Image(*pixels.shape, write_png(pixels))
 
 
 def _png(image: PIL.Image.Image, name: str) -> Image:
@@ -188,6 +217,9 @@ def _plain_mode(image: PIL.Image.Image) -> str:
 
 def _in_plain_mode(image: PIL.Image.Image) -> PIL.Image.Image:
     image.load()  # This may change its mode, and NumPy would then read past the end of its bytes.
+    if image.mode.startswith("I;16") and image.mode not in _MODES:
+        # Pillow converts between byte orders by way of 8 bits.
+        return PIL.Image.fromarray(np.asarray(image).astype("<u2"))
     return image if image.mode in _MODES else image.convert(_plain_mode(image))
 
 
@@ -199,12 +231,7 @@ def _opened(file: bytes, name: str, error: type[TfeventsError]) -> Iterator[PIL.
     except TfeventsError:
         raise
     except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning):
-        _check_pixels(MAX_PIXELS + 1, name, error)
+        check_pixels(MAX_PIXELS + 1, name, error)
         raise
     except Exception as cause:  # Pillow's decoders raise many kinds.
         raise error(f"`{name}` is no whole {', '.join(_FORMATS)} image.") from cause
-
-
-def _check_pixels(count: int, name: str, error: type[TfeventsError]) -> None:
-    if count > MAX_PIXELS:
-        raise error(f"`{name}` is too large: a summary holds at most {MAX_PIXELS:,} pixels.")

@@ -31,7 +31,10 @@ KINDS = (
     Kind("histograms", ("histograms",), ("histo",), "tensor", "histogram"),
     Kind("images", ("images",), ("image",), "blob_sequence", "image"),
     Kind("audio", ("audio",), ("audio",), "blob_sequence", "audio"),
-    Kind("custom_scalars", ("custom_scalars",), is_series=False),
+    Kind("pr_curves", ("pr_curves",), (), "tensor", "pr_curve"),
+    Kind("mesh", ("mesh",), (), "tensor", "mesh"),
+    Kind("embeddings", ("embeddings",), module="embedding"),  # ours: TensorBoard passes over it
+    Kind("custom_scalars", ("custom_scalars",), (), "tensor", "layout", is_series=False),
     Kind(
         "graphs",
         (

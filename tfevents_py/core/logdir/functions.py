@@ -1,6 +1,6 @@
 """The logging functions, which act on the current logdir."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tfevents_py.core.logdir.blocks import BLOCKS, THREADS_INHERIT
@@ -100,6 +100,53 @@ def log_hparams_config(
     return current_logdir().log_hparams_config(hparams, metrics, time_created_secs)
 
 
+def log_embedding(
+    vectors: Any,
+    *,
+    labels: Any = None,
+    images: Any = None,
+    tag: str = "default",
+    step: int | None = None,
+    channels_first: bool = False,
+) -> None:
+    """Log a vector for each item, for TensorBoard's Projector tab.
+
+    The projector reads ordinary files, so these are written too, in `<step>/<tag>/`.
+
+    Args:
+        vectors: An array or tensor `(items, size)`.
+        labels: A label for each item; or a dict or DataFrame of such columns.
+        images: A small image for each item, as a batch that `summary_image` takes.
+        tag: Its name.
+        step: The step. By default it is the logdir's next one.
+        channels_first: The images' channels come before height and width, as in PyTorch.
+
+    >>> log_embedding(np.eye(2), labels=["cat", "dog"], tag="words")
+    >>> value(collect_events("logs", type="summary")["summary"]).labels
+    ['cat', 'dog']
+    """
+    current_logdir().log_embedding(
+        vectors, labels=labels, images=images, tag=tag, step=step, channels_first=channels_first
+    )
+
+
+def log_layout(layout: Mapping[str, Mapping[str, Any]]) -> None:
+    """Lay out TensorBoard's Custom Scalars tab, where one chart can show several tags.
+
+    TensorBoard uses one layout from each run, so give all the charts in one call.
+
+    Args:
+        layout: `{heading: {title: chart}}`. A chart is a list of regular expressions for tags,
+            with a line for each tag that matches. Or it is a dict of three tags, "value", "lower"
+            and "upper", for a line in a band; or a list of such dicts.
+
+    >>> log_layout({"Fit": {"Losses": ["loss/train", "loss/valid"]}})
+    >>> value(collect_events("logs", type="summary")["summary"])
+    {'Fit': {'Losses': ['loss/train', 'loss/valid']}}
+    """
+    current_logdir().log_layout(layout)
+
+
 def get_global_step(increment: bool = True) -> int:
     """Take the current logdir's next step.
 
@@ -113,11 +160,7 @@ def get_global_step(increment: bool = True) -> int:
     (-1, 0, 1)
     """
     writer = current_logdir()._writer
-    with LOCK:
-        step = writer.step = writer.step + bool(increment)
-    if increment and step == 0:
-        writer.warn_of_fresh_count()
-    return step
+    return writer.next_step() if increment else writer.step
 
 
 def set_global_step(step: int) -> None:

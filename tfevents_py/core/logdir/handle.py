@@ -2,13 +2,14 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, Self
 
 from tfevents_py.core.kinds.hparams import hparams_summary, session_start, summary_hparams_config
+from tfevents_py.core.kinds.layout import layout_summary
 from tfevents_py.core.storage.files import MARK, Location, absolute, is_url, write_whole
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.core.writing.writer import State, writer_for
@@ -92,6 +93,26 @@ class Logdir:
         summary = summary_hparams_config(hparams, metrics, time_created_secs)
         self._writer.log_summary(summary)
         return summary
+
+    def log_embedding(
+        self,
+        vectors: Any,
+        *,
+        labels: Any = None,
+        images: Any = None,
+        tag: str = "default",
+        step: int | None = None,
+        channels_first: bool = False,
+    ) -> None:
+        """Log a vector for each item, as `log_embedding` does."""
+        from tfevents_py.core.kinds.embedding import embedding_summary
+        from tfevents_py.core.logdir.projector import log_embedding
+
+        log_embedding(self, embedding_summary(vectors, labels, images, tag, channels_first), step)
+
+    def log_layout(self, layout: Mapping[str, Mapping[str, Any]]) -> None:
+        """Lay out the Custom Scalars tab, as `log_layout` does."""
+        self._writer.log_summary(layout_summary(layout))
 
     def resume(self, step: int | None = None) -> int:
         """Make `step` the next step, and return it. Each run is marked before its next point.

@@ -8,6 +8,7 @@ from typing import Any
 
 from tfevents_py.core.format.templates import bare_summary
 from tfevents_py.core.kinds.extensible import Extensible
+from tfevents_py.core.kinds.group import SummaryGroup
 from tfevents_py.core.kinds.metadata import warn_of_caveat
 from tfevents_py.core.kinds.scalar import as_number
 from tfevents_py.errors import IncompatibleTypeError, InputError
@@ -89,7 +90,7 @@ class Arguments:
         elif isinstance(x, Mapping):
             self.add_mapping(x, path)
         else:
-            own_tag = x.tag if isinstance(x, SummaryValue) else ""
+            own_tag = x.tag if isinstance(x, SummaryValue | SummaryGroup) else ""
             if path and own_tag:
                 raise InputError(
                     f"Two tags for one summary: the name `{path[-1]}` and tag={own_tag!r}. "
@@ -101,7 +102,8 @@ class Arguments:
                     "Name it, as in `log_event(loss=0.1)`."
                 )
             tag = own_tag or path[-1]
-            self._put(path[:-1], tag, x)
+            for each, leaf in (x.parts(tag) if isinstance(x, SummaryGroup) else {tag: x}).items():
+                self._put(path[:-1], each, leaf)
 
     def custom_events(self, step: int, wall_time: float) -> list[Event]:
         """Call the functions that users registered."""

@@ -11,6 +11,7 @@ import os
 import threading
 import time
 from contextlib import suppress
+from weakref import WeakSet
 
 from tfevents_py.core.format.framing import FRAMING_SIZE
 from tfevents_py.core.format.messages import version_frame
@@ -29,14 +30,15 @@ _FLAGS = os.O_WRONLY | os.O_APPEND | BINARY
 _RACES = (errno.ENOENT, errno.EEXIST, errno.EBADF)
 _ATTEMPTS = 8
 
+EVERY_FILE: WeakSet[RunFile] = WeakSet()
 _open_files: dict[RunFile, None] = {}
 
 
 class RunFile:
     """Appends whole records, or nothing."""
 
-    def __init__(self, directory: str, writer_id: str) -> None:
-        self.directory, self.writer_id = directory, writer_id
+    def __init__(self, directory: str, writer_id: str, suffix: str = "") -> None:
+        self.directory, self.writer_id, self._suffix = directory, writer_id, suffix
         self.path = ""  # the file to append to, if there is one
         self.paths: list[str] = []  # every file begun
         self.markers = b""  # restart markers, due before the next record
@@ -44,6 +46,7 @@ class RunFile:
         self._descriptor = -1
         self._inode = self._synced = self._named = 0
         self._checked = self._check_due = self._begun = 0.0
+        EVERY_FILE.add(self)
 
     def append(self, frames: bytes | memoryview, now: float) -> None:
         """Hand records to the operating system in one write."""
@@ -162,7 +165,7 @@ class RunFile:
         self._named = max(int(begun * 1e6), self._named + 1)
         seconds, micros = divmod(self._named, 10**6)
         name = f"{FILE_PREFIX}.{seconds:010}.{micros:06}.{os.getpid()}.{os.urandom(4).hex()}"
-        path = self._newest = os.path.join(self.directory, name)
+        path = self._newest = os.path.join(self.directory, name + self._suffix)
         version = version_frame(begun, self.writer_id)
         os.makedirs(self.directory, exist_ok=True)
         descriptor = os.open(path, _FLAGS | os.O_CREAT | os.O_EXCL, 0o666)

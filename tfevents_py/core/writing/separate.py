@@ -1,34 +1,42 @@
 """Writers that share no file with the rest of the process, as each `SummaryWriter` needs."""
 
-import os
-from contextlib import suppress
+import re
 from weakref import WeakValueDictionary
 
 from tfevents_py.core.writing.run_file import LOCK, RunFile
-from tfevents_py.core.writing.writer import Writer
-from tfevents_py.errors import WriteError
+from tfevents_py.core.writing.writer import State, Writer
+from tfevents_py.errors import InputError
+from tfevents_py.records.base import text
 
-_by_id: WeakValueDictionary[str, Writer] = WeakValueDictionary()
+_by_id: WeakValueDictionary[str, "SeparateWriter"] = WeakValueDictionary()
 
 
 class SeparateWriter(Writer):
     """To readers it is another job, even beside this process's earlier files."""
 
     def __init__(self, root: str, suffix: str, discard: bool) -> None:
-        self._kind = _NoFile if discard else RunFile
+        if re.search(r"[/\\\0]", text(suffix, "filename_suffix")):
+            raise InputError(f"`filename_suffix` must be part of a file's name, not {suffix!r}.")
+        self._suffix, self._discard = suffix, discard
         super().__init__(root)
         _by_id[self.id] = self
 
     def begin(self) -> None:
+        """Make the directory and its event file now."""
         with LOCK:
             self._root_file.ready(0.0)
 
-    def _file(self, run: str) -> RunFile:
-        if not (file := self._files.get(run)):
-            directory = os.path.normpath(os.path.join(self.root, run))
-            file = self._files[run] = self._kind(directory, self.id)
-            file.mark_restart(self._markers)
-        return file
+    def copy_of(self, state: State) -> "SeparateWriter":
+        """Return this process's one copy of a pickled writer: this writer, if there is none yet.
+
+        With a second file, TensorBoard would stop following the first.
+        """
+        writer = _by_id.setdefault(state[0], self)
+        writer.adopt(state)
+        return writer
+
+    def _run_file(self, directory: str) -> RunFile:
+        return (_NoFile if self._discard else RunFile)(directory, self.id, self._suffix)
 
 
 class _NoFile(RunFile):
@@ -37,18 +45,3 @@ class _NoFile(RunFile):
 
     def ready(self, now: float) -> None:
         pass
-
-
-def living_writer(writer_id: str) -> Writer | None:
-    return _by_id.get(writer_id)
-
-
-def _after_fork() -> None:
-    for writer in list(_by_id.values()):
-        for file in writer._each_file():
-            with suppress(WriteError):
-                file.leave()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)

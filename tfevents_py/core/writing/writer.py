@@ -14,7 +14,14 @@ from tfevents_py.core.format.messages import event_frame
 from tfevents_py.core.format.templates import frame_values
 from tfevents_py.core.kinds.hparams import changed_names, combine
 from tfevents_py.core.writing.arguments import Arguments, cast_in_place, run_name
-from tfevents_py.core.writing.run_file import LOCK, RunFile, fsync, has_older_files, tail_of
+from tfevents_py.core.writing.run_file import (
+    EVERY_FILE,
+    LOCK,
+    RunFile,
+    fsync,
+    has_older_files,
+    tail_of,
+)
 from tfevents_py.errors import InputError, ResumeWarning, WriteError, warn
 from tfevents_py.records import Event, SessionLog, SummaryValue
 from tfevents_py.records.base import integer
@@ -138,6 +145,14 @@ class Writer:
                 "own count. To choose the step, pass `step=`."
             )
 
+    def next_step(self) -> int:
+        """Take a step from the counter."""
+        with LOCK:
+            step = self.step = self.step + 1
+        if step == 0:
+            self.warn_of_fresh_count()
+        return step
+
     def warn_of_fresh_count(self) -> None:
         """Say once that the counter began at 0 beside an older log. A requeued job can't know."""
         is_due, self.may_be_requeued = self.may_be_requeued, False
@@ -156,6 +171,13 @@ class Writer:
         blocks = _frame_events(events, {})
         with LOCK:
             self._write(blocks, time.time())
+
+    def log_values(self, values: Mapping[str, Any], step: int, wall_time: float) -> None:
+        """Write floats, texts and summaries that are cast already, by tag, in the root."""
+        frames = frame_values(values, step, wall_time)
+        with LOCK:
+            self._root_file.append(frames, time.time())
+            self._has_points = True
 
     def log_blocks(self, blocks: Blocks) -> None:
         """Write points that are framed already."""
@@ -259,13 +281,16 @@ class Writer:
     def _file(self, run: str) -> RunFile:
         if not (file := self._files.get(run)):
             directory = os.path.normpath(os.path.join(self.root, run))
-            file = _run_files.setdefault(directory, RunFile(directory, self.id))
+            file = self._run_file(directory)
             if not file.paths:
                 file.writer_id = self.id
             if self._markers and run not in self._files:
                 file.mark_restart(self._markers)
             self._files[run] = file
         return file
+
+    def _run_file(self, directory: str) -> RunFile:
+        return _run_files.setdefault(directory, RunFile(directory, self.id))
 
     def _each_file(self) -> list[RunFile]:
         """Return a list, since a signal handler may add a run."""
@@ -295,7 +320,7 @@ def _after_fork() -> None:
     try:
         for writer in _writers.values():
             writer.may_be_requeued = False
-        for file in list(_run_files.values()):
+        for file in list(EVERY_FILE):
             with suppress(WriteError):
                 file.leave()
     finally:

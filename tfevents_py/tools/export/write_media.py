@@ -1,4 +1,4 @@
-"""Write a logdir's images, audio and text as ordinary files."""
+"""Write a logdir's images, audio, text and other summaries as ordinary files."""
 
 import json
 from collections import Counter
@@ -44,6 +44,7 @@ def write_media(
 ) -> int:
     """Write each image, clip and text to `directory/run/tag/step.suffix`, as it was logged.
 
+    Videos are GIF files, PR curves and the parts of meshes CSV, embeddings TSV, and layouts JSON.
     Names are made safe for the disk. `index.jsonl` gives each file's exact run, tag and step.
 
     Args:
@@ -135,10 +136,10 @@ class _Export:
     ) -> None:
         parts = (tag,) if run == "." else (*run.split("/"), tag)
         stem = f"{self._folder(parts)}{step:06}"
-        self._repeats[stem] += 1
-        file = (
-            stem + suffix if self._repeats[stem] == 1 else f"{stem}-{self._repeats[stem]}{suffix}"
-        )
+        # An embedding's files, such as ".sprite.png" and ".tensors.tsv", are no repeats.
+        part = stem + suffix.rpartition(".")[0]
+        self._repeats[part] += 1
+        file = stem + (f"-{self._repeats[part]}" if self._repeats[part] > 1 else "") + suffix
         (self._root / file).write_bytes(content)
         facts = {"run": run, "tag": tag, "step": step, "wall_time": json_value(wall_time)}
         self.index.append(json.dumps({"file": file, **facts}) + "\n")
