@@ -168,8 +168,7 @@ def test_their_own_loggers_work_with_our_summary_writer():
     for directory in ("lightning", "accelerate", "sb3"):
         assert read_trials(directory)["lr"].tolist() == [0.1]
     assert {"video", "figure", "image", "array"} < tags("sb3")
-    kinds = {value.metadata.plugin_data.plugin_name for value in values("keras")}
-    assert {"histograms", "images"} < kinds
+    assert {"sequential/dense/kernel/histogram", "sequential/dense/kernel/image"} < tags("keras")
     # Only our writer keeps more than a float32.
     assert read_scalars("accelerate", tags="loss")["value"].tolist() == [1, 1 / 2, 1 / 3, 1 / 4]
     assert read_scalars("transformers", tags="train/learning_rate")["value"][0] == 0.1

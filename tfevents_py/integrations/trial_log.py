@@ -107,7 +107,7 @@ class TrialLog:
             for number, item in enumerate(as_items(x)):  # such as a score for each class
                 self._log_one(f"{tag}/{number}", item, step, run)
         elif x is not None:
-            self.writer._logs.log_runs({run: {checked_key(tag): scalar(x, tag)}}, step, None)
+            self.writer._logs.log_runs({run: {checked_key(tag): scalar(x, tag)}}, step, time.time())
 
     def _start_afresh(self) -> None:
         """Go on as a new writer. Readers then tell a restart from another trial, as for a rerun."""

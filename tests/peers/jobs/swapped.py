@@ -1,12 +1,14 @@
 """Each framework's own logger, with our `SummaryWriter` in the place of the one that it imports."""
 
 import os
+import sys
 
 from peers.jobs import models, with_sb3
 
 
 def main():
-    os.environ["KERAS_BACKEND"] = "torch"  # On TensorFlow, Keras uses no SummaryWriter.
+    # Where Keras finds TensorFlow, it uses no SummaryWriter.
+    os.environ["KERAS_BACKEND"], sys.modules["tensorflow"] = "torch", None
     import tensorboardX
     import torch.utils.tensorboard
 
@@ -57,3 +59,4 @@ def keras(directory):
     data = models.points()
     model = models.keras_model(0.1, 1)
     model.fit(*data, epochs=4, validation_data=data, callbacks=[board], verbose=0)
+    assert type(board._train_writer).__module__.startswith("tfevents_py")
