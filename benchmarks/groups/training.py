@@ -1,16 +1,22 @@
 """logging's share of a small model's training step, `close` included, TensorFlow absent
 
 The model is a 64-128-10 network, trained with Adam on batches of 64, on one thread. torch's writer
-works partly in a thread of its own, so the loop is timed with logging and without.
+works partly in a thread of its own, so the process's CPU time is taken, with logging and without.
 """
 
 import itertools
 import sys
+import timeit
 from functools import partial
+from time import process_time
 
-from benchmarks.timing import best, limit
+from benchmarks.timing import limit
 
 STEPS, ROUNDS = 200, 30
+
+
+def cpu_time(action):
+    return timeit.timeit(action, timer=process_time, number=1)
 
 
 def run(scratch):
@@ -52,7 +58,7 @@ def run(scratch):
         for name, writer in {"ours": SummaryWriter, "torch": TorchWriter}.items():
             loops[f"{what}, {name}"] = partial(train, writer, histograms)
     # In turns, so that a slow spell of the machine hits them all alike.
-    rounds = [[best(loop, 1) for loop in loops.values()] for _ in range(ROUNDS)]
+    rounds = [[cpu_time(loop) for loop in loops.values()] for _ in range(ROUNDS)]
     bare, *logged = map(min, zip(*rounds, strict=True))
     limit("a step with no logging", bare / STEPS * 1e6, "µs")
     for what, seconds in zip(list(loops)[1:], logged, strict=True):
