@@ -15,7 +15,7 @@ from tfevents_py.cli.terminal import say, show_progress
 )
 @click.option("--wide", is_flag=True, help="A column for each tag.")
 @click.option("--hparams", is_flag=True, help="Add a column for each hparam.")
-@click.option("--media", metavar="DIR", help="Write images, audio and text as files in DIR.")
+@click.option("--media", metavar="DIR", help="Write images, audio, text and more as files in DIR.")
 @options.tags_option
 @options.reading_options
 @options.overwrite_option

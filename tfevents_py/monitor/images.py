@@ -6,7 +6,8 @@ import PIL.Image
 import xxhash
 
 from tfevents_py.core.format import summary_frame
-from tfevents_py.core.kinds.image import MAX_PIXELS, summary_image
+from tfevents_py.core.kinds.image import summary_image
+from tfevents_py.core.kinds.pixels import MAX_PIXELS
 from tfevents_py.core.storage.files import FILE_PREFIX, decodable
 from tfevents_py.errors import InputError
 from tfevents_py.monitor.folder import Folder

@@ -21,7 +21,7 @@ class FileWriter:
 
     def __init__(self, log_dir: Location, logs: SeparateLogdir) -> None:
         self._log_dir, self._logs = os.fspath(log_dir), logs
-        self._defaults: tuple[Any, Any] = None, None
+        self.defaults: dict[str, Any] = {}  # from `use_metadata`
 
     def get_logdir(self) -> str:
         """Return the directory, as it was given."""
@@ -41,22 +41,19 @@ class FileWriter:
     @contextmanager
     def use_metadata(self, *, global_step: Any = None, walltime: Any = None) -> Iterator[None]:
         """Give a step and a time to the calls in a `with` block that have none."""
-        before = step, when = self._defaults
-        self._defaults = (
-            step if global_step is None else global_step,
-            when if walltime is None else walltime,
-        )
+        before, given = self.defaults, {"step": global_step, "time": walltime}
+        self.defaults = before | {key: x for key, x in given.items() if x is not None}
         try:
             yield
         finally:
-            self._defaults = before
+            self.defaults = before
 
     def stamp(self, tag: str, step: Any, walltime: Any) -> tuple[int, float]:
         """Return the step and the time at which to log `tag`."""
-        step = self._defaults[0] if step is None else step
+        step = self.defaults.get("step") if step is None else step
         if type(step) is not int or step.bit_length() > 63:
             step = 0 if step is None else whole_step(step, tag)
-        walltime = self._defaults[1] if walltime is None else walltime
+        walltime = self.defaults.get("time") if walltime is None else walltime
         if walltime is None:
             return step, time.time()
         if type(walltime) is not float:

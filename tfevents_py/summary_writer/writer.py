@@ -104,9 +104,15 @@ class SummaryWriter:
         if display_name or summary_description:
             metadata = summary_metadata("scalars", display_name, summary_description)
             self._add(tag, global_step, walltime, lambda _: summary_scalar(x, metadata=metadata))
+        elif (
+            walltime is None
+            and type(global_step) is int
+            and global_step.bit_length() < 64
+            and not self.file_writer.defaults
+        ):
+            self._logs.log_values({tag: x}, global_step, None)  # the usual call, kept quick
         else:
-            step, when = self.file_writer.stamp(tag, global_step, walltime)
-            self._logs.log_values({tag: x}, step, when)
+            self._logs.log_values({tag: x}, *self.file_writer.stamp(tag, global_step, walltime))
 
     def add_scalars(
         self,

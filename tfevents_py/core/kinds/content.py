@@ -21,10 +21,9 @@ def value(x: Any, *, as_list: bool = False) -> Any:
         For a scalar, a float. For text, a str. For a histogram, a DataFrame of `lower`, `upper`
         and `count`. For an image, a uint8 array `(height, width, channels)`. For audio, a `Clip`
         of `samples` and `sample_rate`. A batch gives every image or clip, and a video its frames.
-        For a PR curve, a DataFrame with a row for each threshold. For each part of a mesh, an
-        array. For an embedding, its `vectors`, `labels` and `images`. For a layout, a dict. For
-        hparams, the `SessionStartInfo` or `Experiment`. For any other plugin, its tensor as an
-        array.
+        For an embedding, its `vectors`, `labels` and `images`. For a layout, a dict. For hparams,
+        the `SessionStartInfo` or `Experiment`. For a PR curve, each part of a mesh, and any other
+        plugin, its tensor as an array.
 
     >>> value(summary_scalar(0.1))
     0.1

@@ -145,8 +145,8 @@ def _edges(buckets: Any, low: float, high: float) -> NDArray[Any]:
         if not is_rising or not 1 < len(edges) <= MAX_BUCKETS + 1:
             raise InputError(f"The buckets' edges must be 2 to {MAX_BUCKETS:,} rising numbers.")
         # TensorBoard can't draw an endless bucket.
-        edges = edges[np.isfinite(edges)] if np.isfinite(edges).any() else np.array([low])
-        edges = edges if len(edges) > 1 else edges.repeat(2)
+        finite = edges[np.isfinite(edges)]
+        edges = edges.clip(finite.min(initial=low), finite.max(initial=high))
     else:
         if not 0 < (count := integer(buckets, "buckets")) <= MAX_BUCKETS:
             raise InputError(

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
 from tfevents_py.core.format.schema import MeshMessage
@@ -116,7 +117,11 @@ def files(summary: SummaryValue) -> list[tuple[str, bytes]]:
     array = np.asarray(read_tensor(summary))
     if array.dtype.kind not in "iuf" or array.ndim != 3 or array.shape[2] != 3:
         raise DamageError(f"The mesh `{summary.tag}` has the shape {array.shape}, not (b, n, 3).")
-    _, columns = _PARTS.get(summary.tag.rpartition("_")[2], _PARTS["VERTEX"])
+    try:
+        part = MeshMessage.FromString(summary.metadata and summary.metadata.plugin_content)
+        columns = dict(_PARTS.values())[part.content_type]
+    except (DecodeError, KeyError, TypeError):
+        raise DamageError(f"The mesh `{summary.tag}` doesn't say which part it is.") from None
     rows = ([number, *row] for number, mesh in enumerate(array.tolist()) for row in mesh)
     return [(".csv", csv_bytes(("mesh", *columns), rows))]
 

@@ -1,8 +1,6 @@
 """Precision-recall curves: how a binary classifier does at each threshold."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +12,6 @@ from tfevents_py.core.kinds.other import read_tensor
 from tfevents_py.errors import DamageError, IncompatibleSizeError, InputError
 from tfevents_py.records import SummaryMetadata, SummaryValue
 from tfevents_py.records.base import integer
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_THRESHOLDS = 1_000_000
 _COLUMNS = ("threshold", "tp", "fp", "tn", "fn", "precision", "recall")
@@ -43,13 +38,13 @@ def summary_pr_curve(
         tag: Its name, if `log_event` is not to give it one.
 
     Returns:
-        A summary for `log_event`.
+        A summary for `log_event`. Its `value` has a column for each threshold, and six rows: true
+        and false positives, true and false negatives, precision and recall.
 
-    >>> value(summary_pr_curve([True, False, True], [0.9, 0.6, 0.2], thresholds=3)).round(2)
-       threshold   tp   fp   tn   fn  precision  recall
-    0        0.0  2.0  1.0  0.0  0.0       0.67     1.0
-    1        0.5  1.0  1.0  0.0  1.0       0.50     0.5
-    2        1.0  0.0  0.0  1.0  2.0       0.00     0.0
+    >>> curve = summary_pr_curve([True, False, True], [0.9, 0.6, 0.2], thresholds=3)
+    >>> tp, fp, tn, fn, precision, recall = value(curve)
+    >>> recall.tolist()
+    [1.0, 0.5, 0.0]
     """
     name, count = tag or "predictions", integer(thresholds, "thresholds")
     if not 2 <= count <= MAX_THRESHOLDS:
@@ -78,28 +73,22 @@ def summary_pr_curve(
 def counted_curve(
     rows: NDArray[Any], metadata: SummaryMetadata | None, tag: str | None, caveat: str = ""
 ) -> SummaryValue:
-    """Make the summary of six rows: the columns that `value` gives after the threshold."""
+    """Make the summary of the six rows that `value` gives."""
     content = PrCurveMessage(num_thresholds=rows.shape[1]).SerializeToString()
     own = summary_metadata("pr_curves", plugin_content=content)
     # As float64, so that counts above 2**24 stay exact.
     return finish_summary(own, metadata, tag, caveat, tensor=array_tensor(rows.astype(float)))
 
 
-def read(summary: SummaryValue) -> pd.DataFrame:
-    import pandas as pd
-
-    return pd.DataFrame(_table(summary), columns=list(_COLUMNS))
+read = read_tensor
 
 
 def files(summary: SummaryValue) -> list[tuple[str, bytes]]:
-    return [(".csv", csv_bytes(_COLUMNS, _table(summary).tolist()))]
-
-
-def _table(summary: SummaryValue) -> NDArray[Any]:
     rows = np.asarray(read_tensor(summary))
     if rows.dtype.kind not in "iuf" or rows.ndim != 2 or len(rows) != 6:
         raise DamageError(f"The curve `{summary.tag}` has the shape {rows.shape}, not (6, n).")
-    return np.vstack([np.linspace(0, 1, rows.shape[1]), rows]).T
+    table = np.vstack([np.linspace(0, 1, rows.shape[1]), rows]).T
+    return [(".csv", csv_bytes(_COLUMNS, table.tolist()))]
 
 
 def _examples(

@@ -117,7 +117,7 @@ def log_embedding(
         vectors: An array or tensor `(items, size)`.
         labels: A label for each item; or a dict or DataFrame of such columns.
         images: A small image for each item, as a batch that `summary_image` takes.
-        tag: Its name.
+        tag: Its name. In the log it is `<tag>/embedding`.
         step: The step. By default it is the logdir's next one.
         channels_first: The images' channels come before height and width, as in PyTorch.
 

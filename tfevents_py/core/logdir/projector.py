@@ -28,7 +28,8 @@ def log_embedding(logdir: Logdir, summary: SummaryValue, step: int | None) -> No
     """Write an embedding's files, and then its summary."""
     step = logdir._writer.next_step() if step is None else integer(step, "step")
     _put_files(logdir, summary, step)
-    logdir.log_event(summary, step=step)
+    # Under the bare tag, it would make TensorBoard hide a histogram or an image of the same name.
+    logdir.log_event(summary.replace(tag=f"{summary.tag}/embedding"), step=step)
 
 
 def _put_files(logdir: Logdir, summary: SummaryValue, step: int) -> None:

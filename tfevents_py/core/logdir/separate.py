@@ -24,23 +24,25 @@ class SeparateLogdir(Logdir):
         path: As for `Logdir`.
         suffix: The end of its event files' names.
         discard: Check everything, and write nothing.
+
+    Attributes:
+        log_values: The writer's own method, since one call more would slow every scalar.
     """
 
-    __slots__ = ("_discard", "_suffix")
+    __slots__ = ("_discard", "_suffix", "log_values")
     _writer: SeparateWriter
 
     def __init__(self, path: Location, suffix: str = "", discard: bool = False) -> None:
         super().__init__(os.devnull if discard else path)
         self._suffix, self._discard = suffix, discard
-        self._writer = SeparateWriter(self._writer.root, suffix, discard)
+        self._use(SeparateWriter(self._writer.root, suffix, discard))
+
+    def _use(self, writer: SeparateWriter) -> None:
+        self._writer, self.log_values = writer, writer.log_values
 
     def begin(self) -> None:
         """Make the directory and the event file now."""
         self._writer.begin()
-
-    def log_values(self, values: Values, step: int, wall_time: float) -> None:
-        """Log what is cast already, by tag, in the directory itself."""
-        self._writer.log_values(values, step, wall_time)
 
     def log_runs(self, runs: Mapping[str, Values], step: int, wall_time: float) -> None:
         """Log what is cast already into several runs, or into none."""
@@ -68,4 +70,4 @@ class SeparateLogdir(Logdir):
         return SeparateLogdir, (os.fspath(self), self._suffix, self._discard), self._writer.state()
 
     def __setstate__(self, state: State) -> None:
-        self._writer = self._writer.copy_of(state)
+        self._use(self._writer.copy_of(state))

@@ -172,11 +172,12 @@ class Writer:
         with LOCK:
             self._write(blocks, time.time())
 
-    def log_values(self, values: Mapping[str, Any], step: int, wall_time: float) -> None:
+    def log_values(self, values: Mapping[str, Any], step: int, wall_time: float | None) -> None:
         """Write floats, texts and summaries that are cast already, by tag, in the root."""
-        frames = frame_values(values, step, wall_time)
+        now = time.time()
+        frames = frame_values(values, step, now if wall_time is None else wall_time)
         with LOCK:
-            self._root_file.append(frames, time.time())
+            self._root_file.append(frames, now)
             self._has_points = True
 
     def log_blocks(self, blocks: Blocks) -> None:
