@@ -55,7 +55,7 @@ def check_one_clean_trial(directory, tag, curve, marker, hparams, run=""):
     assert np.float32(points["value"]).tolist() == [dict(logged)[step] for step in curve]
 
     trials = Logs(directory).verdict.trials
-    ((name, found),) = trials.hparams.items()
+    ((name, found),) = trials.records.items()
     assert {key: repr(found[key]) for key in hparams} == {k: repr(x) for k, x in hparams.items()}
     assert trials.end(name).status == "success"
 
@@ -89,7 +89,7 @@ def test_lightning():
     assert reused["lr"].to_dict() == {"run": 0.2, "run~1": 0.1}
     assert read_scalars("reused", tags="loss")["step"].tolist() == [0, 1, 2, 3] * 2
 
-    assert Logs("fabric").trials.hparams == {"version_0": {"lr": 0.1, "data.loader": "object"}}
+    assert Logs("fabric").trials.records == {"version_0": {"lr": 0.1, "data.loader": "object"}}
     assert read_scalars("fabric")[["tag", "step", "value"]].values.tolist() == [
         ["gan-best", 1, 0.1],
         ["gan-loss", 0, 0.3],
@@ -143,7 +143,7 @@ def test_stable_baselines3():
     assert {"video", "figure", "image", "array", "word/text_summary"} < tags("kinds")
     assert not {"hidden", "time/iterations"} & tags("kinds")
     assert (steps("kinds", "train/loss"), statuses("kinds")) == ([32, 48], ["success"])
-    assert Logs("kinds").trials.hparams == {".": {"lr": 0.1}}
+    assert Logs("kinds").trials.records == {".": {"lr": 0.1}}
 
 
 @needs("keras")
