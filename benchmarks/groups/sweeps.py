@@ -14,7 +14,8 @@ SETUP = """import sys, warnings
 warnings.simplefilter("ignore")
 from tfevents_py import *
 from tfevents_py.cli import main
-plot = lambda *words: main(["plot", *words, "-f", "-o", sys.argv[2] + ".png"], standalone_mode=False)
+def plot(*words):
+    main(["plot", *words, "-f", "-o", sys.argv[2] + ".png"], standalone_mode=False)
 plot(sys.argv[2], "--color", "lr"), aggregate(sys.argv[2]), read_trials(sys.argv[2])"""
 
 

@@ -79,6 +79,14 @@ def test_a_trial_that_stopped_early_or_failed_shows():
     assert "last step" not in tfevents("trials", "logs", "--where", "lr>0.001").stdout
 
 
+def test_a_failure_is_forgotten_once_the_job_goes_on():
+    end = plain._plugin_event("session_end_info", 0, status="STATUS_FAILURE")
+    plain.job("logs", 100, plain.hparams({"lr": 1}), plain.curve("x", range(3), 1), end)
+    assert "failure" in tfevents("trials", "logs").stdout
+    plain.job("logs", 200, plain.start(3), plain.curve("x", range(3, 6), 1))
+    assert "failure" not in tfevents("trials", "logs").stdout
+
+
 def test_of_many_hparams_those_that_differ_come_first_and_the_rest_take_no_room():
     shared = {f"h{number}": number or "text" for number in range(300)}
     for lr in 1, 2:

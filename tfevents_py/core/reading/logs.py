@@ -196,7 +196,7 @@ class Logs:
     def scalars(self, tags: Patterns = None, steps: StepRange = None) -> Points:
         """Return the chosen points."""
         choice = Metrics(tags, "tags", self.runs)
-        if self._executor or self._where is not None:
+        if self._executor or self._where is not None or (choice.is_by_name and self._is_large):
             parts = self.reduce(_by_run, choice, Steps(steps))
             points = Points.concatenate([parts[run] for run in sorted_names(parts)])
         else:
@@ -237,9 +237,16 @@ class Logs:
         self, plan: Callable[[], tuple[Reduce, list[list[str]]]], tags: Metrics, steps: Steps
     ) -> dict[Any, Any]:
         """Do as `reduce`. Once `trials` are known, `plan` says how, and which runs not to part."""
-        if self._executor is None and sum(file.size for file in self.files) <= MAX_PART:
+        if self._executor is None and not self._is_large:
             points = self._gather_scalars(tags, steps)
             return plan()[0](points, self.trials)
+        if self._executor is None and self._where is None and tags.is_by_name:
+            # A few tags' points take less room than the catalog of all that is read beside them.
+            gathered = self.reduce(_by_run, tags, steps)
+            reduce, units = plan()
+            parts = ([gathered.pop(run) for run in unit if run in gathered] for unit in units)
+            results = (reduce(Points.concatenate(own), self.trials) for own in parts)
+            return {key: result for own in results for key, result in own.items()}
         reduce, units = plan()
         sets = [{x for run in unit for x in self.trials.directories(run)} for unit in units]
         related = division.likely_directories(self.runs, self.sessions, self._around).related()
@@ -281,6 +288,10 @@ class Logs:
             paths = {file.path for run in self._reported for file in self.runs[run]}
             report_damage([x for x in news if x.file in paths], self._on_damage)
 
+    @property
+    def _is_large(self) -> bool:
+        return sum(file.size for file in self.files) > MAX_PART
+
     def _gather_scalars(self, tags: Metrics, steps: Steps) -> Points:
         self.gather(scalars := Scalars(tags, steps))
         points = scalars.finish(self.verdict)
@@ -290,6 +301,7 @@ class Logs:
     def _results(self, total: Outcome, tags: Metrics) -> dict[Any, Any]:
         self.report(total.damage)
         self.trials.spans |= total.trials.spans
+        self.trials.ends |= total.trials.ends
         self._settle(tags, total.superseded, lambda run: total.labels.get(run, ()))
         return total.results
 

@@ -32,6 +32,11 @@ class Names:
             if re.search(r"[*?[]", pattern)
         }
 
+    @property
+    def is_by_name(self) -> bool:
+        """Whether each choice is spelt out, so that there are few."""
+        return self.patterns is not None and not self._globs
+
     def among(self, names: Collection[str]) -> tuple[set[str], list[str]]:
         """Return the names chosen, and the patterns that chose none.
 

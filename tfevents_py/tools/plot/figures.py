@@ -162,10 +162,14 @@ def _canvas(families: dict[str, str], keys: list[Any], styles: list[str], *layou
 
 def _curves(frame: pd.DataFrame, x: str, color: str) -> tuple[list[Curve], dict[Any, Any]]:
     """Return a table's curves on the x axis, and the value to colour each tag and run by."""
-    series: Any = frame.groupby(["tag", "run"], observed=True).indices
-    places = places_in(frame, {run for _, run in series})
+    indices: Any = frame.groupby(["tag", "run"], observed=True).indices
+    places = places_in(frame, {run for _, run in indices})
     steps, values = frame["step"].to_numpy(), frame["value"].to_numpy(float)
     times = frame["wall_time"].to_numpy(float) if x == "time" else values
+    # Rows that lie together need no copy.
+    series = {
+        key: slice(x[0], x[-1] + 1) if x[-1] - x[0] < len(x) else x for key, x in indices.items()
+    }
     curves = [
         Curve(run, tag, places[run], steps[rows], values[rows], times[rows])
         for (tag, run), rows in series.items()
@@ -175,7 +179,7 @@ def _curves(frame: pd.DataFrame, x: str, color: str) -> tuple[list[Curve], dict[
         raise no_such_axis(x, (curve.tag for curve in curves))
     if lacking := {y.place.trial for y in curves} - {y.place.trial for y in moved}:
         warn(f"Left out {len(lacking):,} trials that lack {x!r}, such as {min(lacking)!r}.")
-    keys = column_cells(frame[color].iloc[[rows[0] for rows in series.values()]])
+    keys = column_cells(frame[color].iloc[[rows[0] for rows in indices.values()]])
     return moved, dict(zip(series, keys, strict=True))
 
 

@@ -35,6 +35,12 @@ class History:
     def stretches(self) -> list[Stretch]:
         return [stretch for job in self.jobs for stretch in job.stretches]
 
+    @property
+    def latest_jobs(self) -> list[Job]:
+        """The jobs since the training last began or resumed. Only they can say how it ended."""
+        starts = (at for at, job in enumerate(self.jobs) if job.hparams or job.marker is not None)
+        return self.jobs[max(starts, default=0) :]
+
     def spans(self, of_files: list[list[float]]) -> list[list[float]]:
         """Return when it was at work, given when each file was written."""
         return [

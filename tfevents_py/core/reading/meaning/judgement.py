@@ -56,10 +56,11 @@ class Judgement:
             if is_child or len(notes) >= 3:
                 self._notes[file] = with_declared(timeline, file, notes, is_child)
         self._find_trials(twins, split)
-        self.fate[superseded(timeline, [trial.jobs for trial in self.trials.values()])] = SUPERSEDED
-        is_live = self.fate == LIVE
-        for name, trial in self.trials.items():
-            self._show_trial(name, trial, is_live)
+        if self.trials:
+            self.fate[superseded(timeline, [x.jobs for x in self.trials.values()])] = SUPERSEDED
+            is_live = self.fate == LIVE
+            for name, trial in self.trials.items():
+                self._show_trial(name, trial, is_live)
         for file, notes in self._notes.items():
             for note in notes:
                 if note.kind == PLACEHOLDER:

@@ -16,10 +16,21 @@ class Timeline:
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog, self.labels = catalog, catalog.decoder.labels
-        self.label, self.step = catalog.columns()
         self.starts: list[int] = [0, *catalog.sizes.cumsum().tolist()]
         self.times: list[list[float]] = np.nan_to_num(catalog.times, neginf=0.0).T.tolist()
         self._wall_times: dict[int, Array] = {}
+
+    @cached_property
+    def _columns(self) -> tuple[Array, Array]:
+        return self.catalog.columns()
+
+    @cached_property
+    def label(self) -> Array:
+        return self._columns[0]
+
+    @cached_property
+    def step(self) -> Array:
+        return self._columns[1]
 
     @cached_property
     def series(self) -> Array:

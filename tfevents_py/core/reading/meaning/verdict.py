@@ -132,7 +132,7 @@ class Verdict:
                 )
                 trials.homes[name] = history.directory
                 trials.spans[name] = history.spans(spans)
-                notes = (x.note for x in history.stretches if x.note)
+                notes = (x.note for job in history.latest_jobs for x in job.stretches if x.note)
                 trials.ends.update((name, note) for note in notes if note.kind == END)
                 trials.doubts |= {name: history.doubt} if history.doubt else {}
         above = {x for name in found.runs for x in lineage(name)[:-1]} if trials.texts else set()
