@@ -45,7 +45,7 @@ def test_an_outline_keeps_the_extremes_the_ends_and_a_gap(values, columns):
 
 
 @pytest.mark.parametrize(
-    "values", [[0], [np.nan], [np.inf, 1], [-1.7e308, 1.7e308], [5e-324, 1e308], [1e300] * 2]
+    "values", [[0, 0], [np.nan] * 2, [np.inf, 1], [-1.7e308, 1.7e308], [5e-324, 1e308], [1e300] * 2]
 )
 def test_odd_values_give_a_whole_chart(values):
     Logdir("logs").log_series(range(2**62, 2**62 + len(values)), x=values)
@@ -56,8 +56,9 @@ def test_odd_values_give_a_whole_chart(values):
 
 
 def test_an_output_is_never_replaced_by_accident():
-    Logdir("logs").log_event(note="no scalars")
+    Logdir("logs").log_event(note="no curves", result=1)
     write_report("logs", "a.html")
+    assert charts() == []
     with pytest.raises(OutputExistsError):
         write_report("logs", "a.html")
     with pytest.raises(InputError, match=r"\.html"):

@@ -58,6 +58,7 @@ TOML = 'lr = 1e-4\nlayers = [8, 16]\namp = true\n[opt]\nname = "adam"\n'
         ("opt.yml", "base: &b {lr: 1.0e-4, amp: no}\n---\n" + YAML),
         ("args.yaml", "<<: {lr: 0.0001, amp: no}\n" + YAML.partition("\n")[2]),
         ("params.json", JSON),
+        ("Config.JSON", JSON),
         ("config.toml", TOML),
     ],
 )

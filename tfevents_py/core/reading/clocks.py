@@ -12,7 +12,7 @@ Clock: TypeAlias = Sequence[Sequence[float]]
 def working_times(spans: Iterable[Sequence[float]]) -> list[list[float]]:
     """Merge the spans that overlap. What lies between those left are pauses."""
     merged: list[list[float]] = []
-    for begun, ended in sorted(spans):
+    for begun, ended in sorted(map(tuple, spans)):
         if merged and begun <= merged[-1][1]:
             merged[-1][1] = max(merged[-1][1], ended)
         else:

@@ -94,6 +94,7 @@ class Canvas:
         self, title: str, handles: list[Line2D], labels: list[str], lettering: Lettering
     ) -> None:
         options: Any = {"frameon": False, "fontsize": 9, "title_fontsize": 9, "alignment": "left"}
+        owner: Any
         owner, place = (
             (self._layout.ax, "best") if self._layout.ax else (self.figure, "outside right center")
         )

@@ -166,10 +166,7 @@ def _curves(frame: pd.DataFrame, x: str, color: str) -> tuple[list[Curve], dict[
     places = places_in(frame, {run for _, run in indices})
     steps, values = frame["step"].to_numpy(), frame["value"].to_numpy(float)
     times = frame["wall_time"].to_numpy(float) if x == "time" else values
-    # Rows that lie together need no copy.
-    series = {
-        key: slice(x[0], x[-1] + 1) if x[-1] - x[0] < len(x) else x for key, x in indices.items()
-    }
+    series = {key: _as_slice(rows) for key, rows in indices.items()}
     curves = [
         Curve(run, tag, places[run], steps[rows], values[rows], times[rows])
         for (tag, run), rows in series.items()
@@ -181,6 +178,11 @@ def _curves(frame: pd.DataFrame, x: str, color: str) -> tuple[list[Curve], dict[
         warn(f"Left out {len(lacking):,} trials that lack {x!r}, such as {min(lacking)!r}.")
     keys = column_cells(frame[color].iloc[[rows[0] for rows in indices.values()]])
     return moved, dict(zip(series, keys, strict=True))
+
+
+def _as_slice(rows: Array) -> Array | slice:
+    """Rows that lie together need no copy."""
+    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
 
 
 def _fitting(tags: Iterable[str], *, is_one: bool) -> list[str]:

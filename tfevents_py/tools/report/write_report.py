@@ -100,6 +100,8 @@ def _reduce(
     group_of_run: Mapping[str, int], points: Points, trials: Trials
 ) -> dict[tuple[str, str], _Found]:
     results = summarise(["last"], None, points, trials)
+    # A lone result is in the leaderboard. Several, at different steps, would look like a curve.
+    points = points.keep((points.counts > 1).tolist())
     curves = {
         key: (curve.group, curve.metric, Outline.of(curve.columns[0], *curve.columns[2:]))
         for key, curve in pool(group_of_run, _RECIPE, points, trials).items()

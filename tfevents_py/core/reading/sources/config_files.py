@@ -33,7 +33,7 @@ _NAMES = frozenset(stem + suffix for stem in _STEMS for suffix in PARSERS)
 
 
 def is_config_file(name: str, _: bool = False) -> bool:
-    return name in _NAMES
+    return name.lower() in _NAMES
 
 
 def described_directory(file: EventFile) -> str:
@@ -48,7 +48,7 @@ def from_file(file: EventFile) -> Values:
         raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
     data = file.read(0, file.size)
     is_empty = not data.strip(b"\xef\xbb\xbf \t\r\n")
-    config = None if is_empty else PARSERS[posixpath.splitext(file.name)[1]](data)
+    config = None if is_empty else PARSERS[posixpath.splitext(file.name.lower())[1]](data)
     if config is not None and not isinstance(config, dict):
         raise ValueError("it holds no mapping of names to values")
     return as_hparams(config or {})
