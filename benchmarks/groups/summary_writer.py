@@ -2,9 +2,12 @@
 # ruff: noqa: E402
 
 import itertools
+import os
 import sys
 
 sys.modules["tensorflow"] = None  # With it, torch's writer is slower still.
+# On a busy machine, the threads of its one dot product would make torch's histograms look slow.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import torch
