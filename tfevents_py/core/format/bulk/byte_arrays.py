@@ -55,3 +55,23 @@ def checksums(template: bytes, columns: dict[int, Array]) -> Array:
     for position, raw in columns.items():
         crcs = crcs ^ _crc_terms(len(template) - 1 - position).take(raw)
     return np.asarray(mask(np.atleast_1d(crcs)))
+
+
+def occurrences(buffer: bytearray, needle: bytes) -> Array:
+    """Return where three or more bytes occur, in no order. `find` takes several times as long.
+
+    >>> sorted(occurrences(bytearray(b"text, context"), b"text").tolist())
+    [0, 9]
+    """
+    data, pairs = np.frombuffer(buffer, np.uint8), np.frombuffer(buffer, "<u2", len(buffer) // 2)
+    # Wherever they lie, one of their last two pairs of bytes begins at an even place.
+    starts = np.concatenate(
+        [
+            2 * np.flatnonzero(pairs == int.from_bytes(needle[at : at + 2], "little")) - at
+            for at in (len(needle) - 3, len(needle) - 2)
+        ]
+    )
+    starts = starts[(starts >= 0) & (starts + len(needle) <= len(data))]
+    for at, byte in enumerate(needle):
+        starts = starts[data[starts + at] == byte]
+    return starts

@@ -15,7 +15,7 @@ import numpy as np
 from crc32c import crc32c
 
 from tfevents_py.core.arrays import Array
-from tfevents_py.core.format.bulk.byte_arrays import at_any_byte
+from tfevents_py.core.format.bulk.byte_arrays import at_any_byte, occurrences
 from tfevents_py.core.format.bulk.candidates import (
     PLACEHOLDER,
     Chains,
@@ -99,11 +99,7 @@ class Frames:
 
     def holding(self, needles: tuple[bytes, ...]) -> Frames:
         """Return only the records in which any of some bytes occur."""
-        hits = []
-        for needle in needles:
-            hit = -1
-            while (hit := self.buffer.find(needle, hit + 1)) >= 0:
-                hits.append(hit)
+        hits = np.concatenate([occurrences(self.buffer, needle) for needle in needles])
         records = np.unique(self.end.searchsorted(hits, "right"))
         records = records[records < len(self.end)]
         kept = {name: getattr(self, name)[records] for name in ("begin", "end", "file")}
