@@ -199,6 +199,8 @@ def test_a_text_above_the_trials_describes_them_and_is_none():
     run("seed=2")
     assert table() == {f"seed={x}": {"model": "big", "seed": x} for x in (1, 2)}
     assert len(read_scalars("logs", where={"model": "big"})) == 8
+    with ProcessPoolExecutor(2) as pool:
+        assert table(executor=pool) == table()
 
 
 def test_yolos_first_trial_is_no_split():

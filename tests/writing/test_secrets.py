@@ -44,6 +44,7 @@ def test_ordinary_names_and_empty_secrets_stay():
         "hub_token": None,
         "use_auth_token": True,
         "api_key": "",
+        "push_to_hub_token": "<PUSH_TO_HUB_TOKEN>",
         "password_length": 8,
         "num_access_tokens": 3,
         "url": "https://host:8080/a@b?page=2",

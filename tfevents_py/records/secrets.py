@@ -21,6 +21,7 @@ _HOLDS_SECRET = re.compile(rf"({_CERTAIN})_")
 _ABOUT_SECRET = re.compile(r"_(file|path|dir|name|env|var|type|mode|policy|length|len|field)$")
 _DOUBTFUL = re.compile(r"(key|token|secret|auth|pwd|sig|signature|cookie|webhook)s?(_|$)")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PLACEHOLDER = re.compile(r"(<[A-Za-z_|/]+>)?")  # such as transformers' <HUB_TOKEN>, or nothing
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{16,}")
 
 _LOGIN = re.compile(r"(?<=://)([^/\s:@]*)(:(?!\d+[/?#])[^/\s]*)?@")
@@ -42,7 +43,9 @@ def is_secret(name: str, x: object) -> bool:
     """Tell a secret by the words of its name. Where those leave doubt, it must look random."""
     if isinstance(x, str):
         verdict = _judge(name)
-        return bool(x) and (verdict == "secret" or (verdict == "doubtful" and _looks_random(x)))
+        if verdict == "plain" or _PLACEHOLDER.fullmatch(x):
+            return False
+        return verdict == "secret" or _looks_random(x)
     return type(x) is int and _judge(name) == "secret" and bool(_ENDS_PASSWORD.search(_words(name)))
 
 

@@ -9,7 +9,6 @@ from tfevents_py.core.reading.meaning.directories import (
     Directories,
     conflict,
     home,
-    lineage,
     parent,
     runs_above,
 )
@@ -52,15 +51,13 @@ def likely_directories(runs: Runs, sessions: Sessions, around: Surroundings) -> 
 def in_doubt(runs: Runs, sessions: Sessions, found: Directories, *, split: bool) -> list[list[str]]:
     """Return the sets of related runs whose trials their hparams records alone don't settle."""
 
-    above = {x for name in found.runs for x in lineage(name)[:-1]} if sessions.texts else ()
-
     def is_clear(own: list[str]) -> bool:
         sets = [note.values or {} for run in own for note in sessions.starts.get(run, ())]
         texts = [note.values or {} for run in own for note in sessions.texts.get(run, ())]
         if split or any(run in found.grouped or run in found.adopted for run in own):
             return False
         is_one_directory = len({found.places[run].trial for run in own}) == 1
-        if not sets and (not texts or found.places[own[0]].trial in above):
+        if not sets and (not texts or found.is_parent(found.places[own[0]].trial)):
             return is_one_directory and not texts and sessions.experiments.keys().isdisjoint(own)
         sets = sets or texts
         is_one_set = all(x.keys() == sets[0].keys() and not conflict(sets[0], x) for x in sets[1:])

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from functools import cached_property
 from typing import Self
 
 from tfevents_py.core.reading.sources.config_files import described_directory, from_file
@@ -34,6 +35,12 @@ class Surroundings:
         self.problems: dict[str, str] = {}  # by path
         self._read: dict[Hashable, Values] = {}
         self.digests: dict[str, Hashable] = {}
+
+    @cached_property
+    def parents(self) -> set[str]:
+        """The directories that have runs below them."""
+        paths = (run.split("/") for run in self.runs - {"."})
+        return {"/".join(parts[:at]) or "." for parts in paths for at in range(len(parts))}
 
     def in_name(self, directory: str) -> Values:
         name = self.roots.get(directory) or directory.rpartition("/")[2]

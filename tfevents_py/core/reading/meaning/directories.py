@@ -55,6 +55,10 @@ class Directories:
             self.runs.setdefault(place.trial, []).append(run)
         self.hparams = {name: owners.get(name, {}) for name in self.runs}
 
+    def is_parent(self, name: str) -> bool:
+        """Tell whether other trials may lie below a directory."""
+        return name in self._around.parents and len(self.runs[name]) < len(self._around.runs)
+
     def texts(self, name: str) -> Values:
         """Return the hparams in the texts of a directory's runs."""
         is_any = self._sessions.texts and self._around.has_sources

@@ -12,7 +12,6 @@ from tfevents_py.core.reading.meaning.directories import (
     Directories,
     home,
     is_scalar_group,
-    lineage,
     runs_above,
 )
 from tfevents_py.core.reading.meaning.judgement import LIVE, Judgement
@@ -135,14 +134,12 @@ class Verdict:
                 notes = (x.note for job in history.latest_jobs for x in job.stretches if x.note)
                 trials.ends.update((name, note) for note in notes if note.kind == END)
                 trials.doubts |= {name: history.doubt} if history.doubt else {}
-        above = {x for name in found.runs for x in lineage(name)[:-1]} if trials.texts else set()
-        for name in (
-            self.sessions.experiments.keys() | above & trials.texts.keys()
-        ) & found.runs.keys():
+        for name in (self.sessions.experiments.keys() | trials.texts.keys()) & found.runs.keys():
             files = [file for run in found.runs[name] for file in catalog.runs[run]]
-            is_described = name in self.sessions.experiments or trials.texts[name]
-            if is_described and not found.hparams[name] and not catalog.has_scalars[files].any():
-                trials.records.pop(name, None)  # It only describes the sweep.
+            if not found.hparams[name] and not catalog.has_scalars[files].any():
+                is_above = trials.texts.get(name) and found.is_parent(name)
+                if is_above or name in self.sessions.experiments:
+                    trials.records.pop(name, None)  # It only describes the sweep.
         return trials
 
     @cached_property
