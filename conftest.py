@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("MPLBACKEND", "agg")
 # Looking for examples in these would import their frameworks.
-collect_ignore = ["tfevents_py/integrations"]
+collect_ignore = ["tfevents_py/integrations", "tests/support/every_method.py"]
 # The stores' libraries must never ask a cloud's metadata server, even between tests.
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", GCSFS_NO_TELEMETRY="true", NO_GCE_CHECK="true")
 

@@ -1,11 +1,15 @@
 """Sweeps that the frameworks wrote with their own loggers, compared with no options."""
 
 import warnings
+from importlib.util import find_spec
 
 import pytest
 from peers import sweeps
 
 from tfevents_py import ResumeWarning, aggregate, read_scalars, read_trials
+
+_NEEDED = "hydra", "keras", "lightning", "stable_baselines3", "transformers"
+pytestmark = pytest.mark.skipif(not all(map(find_spec, _NEEDED)), reason="needs the frameworks")
 
 
 def check(directory, setting, tag):

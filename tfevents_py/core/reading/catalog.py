@@ -20,7 +20,7 @@ from tfevents_py.errors import DamageError
 from tfevents_py.records import Damage
 
 _OTHER, _SCALAR, _HP_METRIC, _MARKER, _HPARAMS = range(5)
-_BATCH = 1 << 18  # entries to tally at a time
+_BATCH = 1 << 17  # entries to tally at a time
 
 
 class Gatherer(Protocol):
