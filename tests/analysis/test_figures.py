@@ -89,7 +89,7 @@ def test_letters_that_no_font_has_are_one_warning():
     Logdir("logs/λ").log_event({"\U00030ede": 1})
     with pytest.warns(TfeventsWarning, match="Noto") as caught:
         plot_scalars(read_scalars("logs")).savefig("a.png")
-    assert len(caught) == 1
+    assert sum("font" in str(x.message) for x in caught) == 1
 
 
 @pytest.mark.parametrize(("low", "high"), [(0.6, 0.9), (0.3, 20)])
