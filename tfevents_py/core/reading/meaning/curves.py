@@ -38,6 +38,7 @@ class Curves:
         order = sorting_order(series, int(series.max(initial=0)) + 1)
         order = order[len(series) - np.count_nonzero(series) :]
         self.entry, series, stretch = entry[order], series[order], stretch[order]
+        del entry, order  # They are as long as the logs.
         self.step = timeline.step[self.entry]
 
         starts = firsts(series, stretch)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tfevents_py.core.arrays import NEVER, Array
+from tfevents_py.core.arrays import NEVER, Array, firsts
 from tfevents_py.core.reading.meaning.attempts import Job
 from tfevents_py.core.reading.meaning.curves import Curves
 from tfevents_py.core.reading.meaning.timeline import Timeline
 
 _NONE_LEFT = -NEVER - 1
+_BATCH = 1 << 19  # points at a time, which bounds the memory
 
 
 def superseded(timeline: Timeline, trials: Sequence[Sequence[Job]]) -> Array:
@@ -82,12 +83,13 @@ class _Rule:
 
         left = self._top_left[old]
         is_hit = is_loose | (limit <= left) | ((replaced <= left) & (replaced >= curves.low[old]))
-        rows = np.flatnonzero(is_hit)
-        points, is_gone = self._reached(old[rows], limit[rows], replaced[rows])
-        if is_loose.any():
-            after = np.where(is_loose, last_kept[part], NEVER)[rows]
-            is_gone |= curves.entry[points] > after.repeat(curves.count[old[rows]])
-        self._take(old[rows], later[rows], points, is_gone)
+        hit = np.flatnonzero(is_hit)
+        for rows in np.split(hit, firsts(curves.count[old[hit]].cumsum() // _BATCH)[1:]):
+            points, is_gone = self._reached(old[rows], limit[rows], replaced[rows])
+            if is_loose.any():
+                after = np.where(is_loose, last_kept[part], NEVER)[rows]
+                is_gone |= curves.entry[points] > after.repeat(curves.count[old[rows]])
+            self._take(old[rows], later[rows], points, is_gone)
 
     def next_reaching(self, judged: Array) -> Array:
         """Return for each trial the next job that may reach a point that is left, or `NEVER`."""
