@@ -11,11 +11,11 @@ NEVER = np.iinfo(np.int64).max  # stands for no step
 _BLOCK = 1 << 16  # items at a time, so that they stay in the processor's cache
 
 
-def spans(starts: Array, counts: Array) -> Array:
+def spans(starts: Array, counts: Array, dtype: Any = np.int64) -> Array:
     """Return the ranges of these starts and lengths, end to end."""
     offsets = starts - (counts.cumsum() - counts)
-    positions: Array = offsets.repeat(counts)
-    positions += np.arange(len(positions))
+    positions: Array = offsets.astype(dtype, copy=False).repeat(counts)
+    positions += np.arange(len(positions), dtype=dtype)
     return positions
 
 

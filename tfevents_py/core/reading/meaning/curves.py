@@ -30,7 +30,7 @@ class Curves:
         self.jobs = [job for jobs in trials for job in jobs]
         self.trial_of_job = np.arange(len(trials)).repeat(list(map(len, trials)))
         place, job, part, start, stop = self._stretches()
-        entry = narrow(spans(start, stop - start))
+        entry = spans(start, stop - start, np.int32 if timeline.starts[-1] < 2**31 else np.int64)
         stretch = narrow(np.arange(len(start))).repeat(stop - start)
         series = timeline.series[entry]
         if without is not None:
