@@ -8,6 +8,7 @@ import importlib
 import os
 import sys
 import warnings
+from collections.abc import Iterable
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -95,6 +96,16 @@ def warn(warning: str | TfeventsWarning) -> None:
     while frame.f_back and frame.f_code.co_filename.startswith(ours):
         frame, level = frame.f_back, level + 1
     warnings.warn(warning, TfeventsWarning, stacklevel=level)
+
+
+def first_few(names: Iterable[str], most: int) -> str:
+    """List some names for a message.
+
+    >>> first_few("abc", 2)
+    'a, b, ...'
+    """
+    given = list(names)
+    return ", ".join(given[:most]) + ", ..." * (len(given) > most)
 
 
 def check_choice(given: object, choices: tuple[str, ...], arg: str) -> str:

@@ -7,6 +7,7 @@ import click
 
 from tfevents_py.cli import options
 from tfevents_py.cli.terminal import say, show_progress
+from tfevents_py.errors import first_few
 
 
 def _listed(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
@@ -91,8 +92,7 @@ def command(
     else:
         write_events(frame, path, overwrite=overwrite, inputs=logdir)
     if (count := sum(len(group.trials) for group in groups)) > len(groups):
-        names = pooled_over(groups, logs.hparams)
-        over = ", ".join(names[:12]) + ", ..." * (len(names) > 12) or "repeats with equal hparams"
+        over = first_few(pooled_over(groups, logs.hparams), 12) or "repeats with equal hparams"
         into = f"{len(groups):,} group{'s' * (len(groups) > 1)}"
         say(f"Pooled {count:,} trials into {into}, over {over}.")
     if path:

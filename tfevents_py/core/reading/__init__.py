@@ -8,7 +8,7 @@ and describes each trial by its records and the other `sources` of hparams.
 from tfevents_py.core.format.bulk.decode import Entries
 from tfevents_py.core.format.bulk.labels import Label, PerLabel
 from tfevents_py.core.reading.catalog import Catalog, gather
-from tfevents_py.core.reading.clocks import Clock, elapsed, working_times
+from tfevents_py.core.reading.clocks import Clock, elapsed
 from tfevents_py.core.reading.conditions import Conditions, Where
 from tfevents_py.core.reading.following import Follower
 from tfevents_py.core.reading.garbage import collecting_seldom

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from tfevents_py.core.reading.results import is_stat
 from tfevents_py.core.reading.selection import nearest
 from tfevents_py.core.reading.sources.values import Values, natural
-from tfevents_py.errors import IncompatibleTypeError, InputError, SelectionError
+from tfevents_py.errors import IncompatibleTypeError, InputError, SelectionError, first_few
 from tfevents_py.records.base import identity
 from tfevents_py.records.config import flatten
 
@@ -80,7 +80,7 @@ class Conditions:
                     f"No trial has the hparam {name!r}, or such a metric. {nearest([name], names)}"
                 )
             seen = dict.fromkeys(repr(each[name]) for each in trials.values() if name in each)
-            hints.append(f"`{name}` takes {', '.join(list(seen)[:8])}{', ...' * (len(seen) > 8)}.")
+            hints.append(f"`{name}` takes {first_few(seen, 8)}.")
         return " ".join(hints)
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import attrs
 
+from tfevents_py.core.storage.durable import flush_to_disk
 from tfevents_py.errors import (
     IncompatibleTypeError,
     InputError,
@@ -113,7 +114,7 @@ def write_whole(path: Location, data: bytes, *, is_alone: bool = False) -> None:
             with open(draft, "wb") as file:
                 file.write(data)
                 file.flush()
-                os.fsync(file.fileno())
+                flush_to_disk(file.fileno())
             os.replace(draft, path)
     finally:
         with suppress(OSError):

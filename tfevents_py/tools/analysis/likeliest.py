@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from tfevents_py.errors import warn
+from tfevents_py.errors import first_few, warn
 
 _RESULT = re.compile(
     r"loss|acc|rew|return|score|err|perplex|success|precision|recall"
@@ -25,5 +25,5 @@ def likeliest(tags: Iterable[str], limit: int) -> tuple[list[str], list[str]]:
 
 def warn_of_left_out(tags: list[str]) -> None:
     if tags:
-        shown = ", ".join(map(repr, tags[:12])) + ", ..." * (len(tags) > 12)
+        shown = first_few(map(repr, tags), 12)
         warn(f"There is no room for {len(tags):,} tags: {shown}. Choose tags to draw those.")

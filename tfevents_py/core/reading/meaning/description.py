@@ -7,6 +7,7 @@ from tfevents_py.core.reading.meaning.directories import home, lineage, names_a_
 from tfevents_py.core.reading.meaning.trials import Trials
 from tfevents_py.core.reading.sources.values import Values
 from tfevents_py.core.reading.surroundings import Surroundings
+from tfevents_py.errors import first_few
 
 
 class Description:
@@ -52,7 +53,7 @@ class Description:
     def problems(self) -> list[str]:
         problems = [self._around.problems[x] for x in self._paths if x in self._around.problems]
         if misfits := self._misfits:
-            shown = ", ".join(map(repr, misfits[:5])) + ", ..." * (len(misfits) > 5)
+            shown = first_few(map(repr, misfits), 5)
             problems.append(f"`hparams_from` doesn't fit {len(misfits):,} trials: {shown}.")
         return problems
 
