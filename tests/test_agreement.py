@@ -1,4 +1,4 @@
-"""One awkward logdir, given to every reader, command, rewrite and plot."""
+"""One awkward logdir, given to every reader, command, rewrite and plot, and to the board."""
 
 import csv
 import io
@@ -9,6 +9,7 @@ import pytest
 from support import plain
 from support.command import tfevents
 from support.plain import curve, hparams, job, scalar, start, text, three_records
+from support.server import our_board
 
 import tfevents_py as tfe
 
@@ -222,6 +223,22 @@ def test_the_media(logs):
     index = map(json.loads, Path("media/index.jsonl").read_text().splitlines())
     found = [((x["run"], x["step"]), Path("media", x["file"]).read_text()) for x in index]
     assert sorted(found) == sorted(NOTES.items())
+
+
+def test_the_board(logs):
+    with our_board(logs) as board:
+        assert {run: points for (run, _), points in board.curves().items()} == POINTS
+        table = {
+            trial: {name.removeprefix("/"): x for name, x in row.items()}
+            for trial, row in board.table().items()
+        }
+        assert table == LAST
+        notes = {
+            (run, note["step"]): note["text"]
+            for run in board.plugin("text/tags")
+            for note in board.plugin("text/text", run=run, tag="note", markdown="false")
+        }
+        assert notes == NOTES
 
 
 def test_the_monitors_runs(logs):

@@ -9,6 +9,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterable
+from contextvars import ContextVar
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -88,8 +89,16 @@ class ResumeWarning(TfeventsWarning):
     """Points that a restart superseded were left out."""
 
 
+# Where a set is put here, `warn` adds each message to it, and gives none twice.
+TOLD: ContextVar[set[str] | None] = ContextVar("told", default=None)
+
+
 def warn(warning: str | TfeventsWarning) -> None:
     """Give a warning that points at the user's line, however deep the call is."""
+    if (told := TOLD.get()) is not None:
+        if str(warning) in told:
+            return
+        told.add(str(warning))
     # Decorators and cached properties put frames of their own between ours.
     ours = os.path.dirname(__file__) + os.sep, contextlib.__file__, functools.__file__
     frame, level = sys._getframe(), 1

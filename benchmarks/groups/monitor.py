@@ -1,4 +1,4 @@
-"""the runs monitor and the board's mirror, on 1,000 runs"""
+"""the runs monitor, on 1,000 runs"""
 
 import itertools
 import os
@@ -7,7 +7,6 @@ from unittest import mock
 from benchmarks import logs
 from benchmarks.timing import best, limit
 from tfevents_py import read_trials
-from tfevents_py.board.mirror import Mirror
 from tfevents_py.core.storage import EventFile
 from tfevents_py.monitor import RunsMonitor, runs_in
 
@@ -20,24 +19,20 @@ def run(scratch):
 
     monitor = RunsMonitor(made(next(fresh)), lambda: runs_in(sweep))
     monitor.run_once()
-    idle("monitor", monitor.run_once)
-    mirror = Mirror(str(next(fresh)), [sweep])
-    mirror.load()
-    idle("board", lambda: mirror.refresh(print))
+    idle(monitor.run_once)
 
 
 def first_pass(what, sweep, fresh):
     runs = [run.replace(status="completed", started=1e15, stopped=2e15) for run in runs_in(sweep)]
     reading = best(lambda: read_trials(sweep))
-    for name, mirror in {
-        "monitor": lambda path: RunsMonitor(made(path), lambda: runs).run_once(),
-        "board": lambda path: Mirror(str(path), [sweep]).load(),
-    }.items():
-        mirror(model := next(fresh))
-        files = best(same_files(model, fresh))
-        ours = best(lambda mirror=mirror: mirror(next(fresh)))
-        ratio = ours / (2 * reading + files)
-        limit(f"{name}, first pass, {what}", ratio, "x (2 read_trials + its files)", 1)
+
+    def mirror(path):
+        RunsMonitor(made(path), lambda: runs).run_once()
+
+    mirror(model := next(fresh))
+    files = best(same_files(model, fresh))
+    ratio = best(lambda: mirror(next(fresh))) / (2 * reading + files)
+    limit(f"first pass, {what}", ratio, "x (2 read_trials + its files)", 1)
 
 
 def same_files(model, fresh):
@@ -66,11 +61,11 @@ def same_files(model, fresh):
     return make
 
 
-def idle(name, refresh):
+def idle(refresh):
     with mock.patch.object(EventFile, "read", autospec=True, side_effect=EventFile.read) as read:
         seconds = best(refresh)
     assert not read.called
-    limit(f"{name}, a pass with no change (no log is read)", seconds * 1000, "ms")
+    limit("a pass with no change (no log is read)", seconds * 1000, "ms")
 
 
 def made(path):

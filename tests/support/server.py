@@ -1,4 +1,4 @@
-"""A real TensorBoard on loopback."""
+"""A real TensorBoard, or our board, on loopback."""
 
 import json
 import re
@@ -11,6 +11,8 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
+
+from tfevents_py.board import Board
 
 # Users of this package rarely have TensorFlow, and importing it takes seconds.
 _MAIN = """import sys; sys.modules["tensorflow"] = None
@@ -48,11 +50,40 @@ class Server:
         """Return the (step, value) pairs served."""
         return [tuple(point[1:]) for point in self.plugin("scalars/scalars", run=run, tag=tag)]
 
+    def curves(self):
+        """Return every curve served, by run and tag."""
+        runs = self.plugin("scalars/tags").items()
+        return {(run, tag): self.scalars(run, tag) for run, tags in runs for tag in tags}
+
+    def table(self):
+        """Return each row of the HParams tab: its hparams and metrics, together."""
+        return {
+            row["name"]: row["hparams"]
+            | {"{group}/{tag}".format(**x["name"]): x["value"] for x in row["metricValues"]}
+            for row in self.session_groups()
+        }
+
+    def status(self, path):
+        try:
+            self.raw(path)
+        except HTTPError as error:
+            return error.code
+        return 200
+
     def session_groups(self, sort_by=None):
         body = {"allowedStatuses": _STATUSES, "sliceSize": 1000}
         if sort_by:
             body["colParams"] = [{"hparam": sort_by, "order": "ORDER_ASC"}]
         return self.plugin("hparams/session_groups", body)["sessionGroups"]
+
+
+@contextmanager
+def our_board(*logdirs, arguments=(), **options):
+    """Yield a client of our board. Its `refresh` has the board catch up."""
+    with Board(*logdirs, arguments=["--port=0", *arguments], **options) as board:
+        server = Server(board.url)
+        server.refresh = board.refresh
+        yield server
 
 
 @contextmanager

@@ -1,33 +1,36 @@
-"""A mirror and the TensorBoard that serves it, from start to clean-up."""
+"""A feed and the server that shows it, from start to close."""
 
+import html
 import math
-import tempfile
-import time
-import warnings
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import NoReturn, Self
+from typing import ClassVar, Self
 
-from tfevents_py.board.mirror import Mirror
-from tfevents_py.board.server import Server
-from tfevents_py.core.reading import Where
+from tfevents_py.core.reading import Found, HParamsFrom, Where, find_logs
 from tfevents_py.core.storage import Location
-from tfevents_py.core.storage.files import STAGE_PREFIX
-from tfevents_py.errors import InputError, TfeventsWarning, WriteError, warn
+from tfevents_py.core.storage.files import absolute
+from tfevents_py.errors import TOLD, DamageError, InputError, import_extra, warn
 
 
 class Board:
-    """TensorBoard on a temporary mirror of some logdirs, for the length of a `with` block.
+    """TensorBoard's pages, showing the points of `read_scalars` and the trials of `read_trials`.
+
+    In a `with` block it serves the logs as they were at its start, and `refresh` or `follow`
+    catches up. As the last line of a notebook's cell it displays itself, and follows the logs in
+    the background. It needs the `board` extra.
 
     Args:
         *logdirs: Directories, event files or URLs.
-        where: A mapping of hparams to values, or a function of a trial's hparams.
-        arguments: For TensorBoard, which listens on loopback unless these say otherwise.
+        where: Only the trials with these hparams, as for `read_scalars`.
+        seeds: Add each setting's mean over its seeds as a run, with a band from the lowest seed
+            to the highest.
+        resume, hparams_from, on_damage: As for `read_scalars`.
+        arguments: TensorBoard's own options. It listens on loopback unless they say otherwise.
         interval: Seconds between looks at the logs.
 
     Attributes:
-        url: Its address, once the block is entered.
+        url: Its address, while it is serving.
 
     >>> summary = log_hparams(lr=0.1)
     >>> with Board("logs", arguments=["--port=0"]) as board:
@@ -35,10 +38,16 @@ class Board:
     True
     """
 
+    _displayed: ClassVar[dict[object, "Board"]] = {}
+
     def __init__(
         self,
         *logdirs: Location,
         where: Where = None,
+        seeds: bool = False,
+        resume: str = "latest",
+        hparams_from: HParamsFrom = None,
+        on_damage: str = "warn",
         arguments: Sequence[str] = (),
         interval: float = 5.0,
     ) -> None:
@@ -46,52 +55,87 @@ class Board:
             raise InputError("A board needs at least one logdir.")
         if not 0 < interval < math.inf:
             raise InputError(f"`interval` must be a positive number of seconds, not {interval}.")
-        self._logdirs, self._where, self._interval = logdirs, where, interval
-        self._arguments = [f"--reload_interval={math.ceil(interval)}", *arguments]
-        self._told: set[str] = set()
-        self.url = ""
+        import_extra("tensorboard", "board")
+        from tfevents_py.board.feed import Feed
+        from tfevents_py.board.server import Server
+
+        self.url, self._interval = "", interval
+        places = tuple(map(absolute, logdirs))
+        self._key = places, repr((where, seeds, resume, hparams_from, arguments))
+        self._server = Server(places, arguments)
+        options = {"resume": resume, "hparams_from": hparams_from, "on_damage": on_damage}
+        self._feed = Feed(places, where, self._server.size, seeds=seeds, **options)
+        self._first: Found | None = None  # the listing that is still to be read
+        self._told, self._reading = set[str](), threading.Lock()
+        self._closed = threading.Event()
+        self._follower: threading.Thread | None = None
 
     def __enter__(self) -> Self:
-        with ExitStack() as cleanup:
-            scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="board-")))
-            # Readers pass over this name, so a logdir may hold the temporary directory.
-            path = str(scratch / f"{STAGE_PREFIX}mirror")
-            self._server = Server(path, scratch / "output", self._arguments)
-            cleanup.callback(self._server.stop)
-            self._mirror = Mirror(path, self._logdirs, self._where)
-            with self._warning_once():
-                self._mirror.load()
-            self._server.ensure_running()
-            self.url, self._cleanup = self._server.url, cleanup.pop_all()
+        with ExitStack() as undo:
+            undo.callback(self.close)
+            self.start().refresh()
+            undo.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+        self.close()
+
+    def start(self) -> Self:
+        """Serve at `url` at once. The page fills as `refresh` or `follow` reads the logs."""
+        if not self.url:
+            with self._warning_once():
+                self._first = find_logs(self._feed.logdirs)
+            self._closed, self._follower = threading.Event(), None
+            self.url = self._server.start(self._feed, self._told)
+        return self
 
     def refresh(self) -> None:
-        """Catch up with the logs. TensorBoard is restarted if it would miss a change."""
-        with self._warning_once():
+        """Catch up with the logs, reading only what is new."""
+        with self._reading, self._warning_once():
+            if first := self._first:
+                self._first = None
+                self._feed.load(first)
+                return
             try:
-                self._mirror.refresh(self._server.stop)
-            except WriteError:
-                raise  # A copy has lost records that won't be read again.
-            except OSError as error:
+                self._feed.refresh()
+            except (OSError, DamageError) as error:
+                if isinstance(error, DamageError) and error.damage:
+                    raise  # `on_damage` asked for it.
                 warn(f"The board is behind the logs, and will try again: {error}")
-        self._server.ensure_running()
 
-    def follow(self) -> NoReturn:
-        """Refresh after every interval, until interrupted."""
-        while True:
-            time.sleep(self._interval)
+    def follow(self) -> None:
+        """Refresh now and after every interval, until the board is closed or interrupted."""
+        closed = self._closed
+        while not closed.is_set():
             self.refresh()
+            closed.wait(self._interval)
+
+    def close(self) -> None:
+        """Stop serving and following."""
+        self._closed.set()
+        if self.url:
+            self.url = ""
+            self._server.stop()
+
+    def _repr_html_(self) -> str:
+        # A cell that is run again would otherwise leave a board behind each time.
+        if (earlier := self._displayed.get(self._key, self)) is not self:
+            earlier.close()
+        self._displayed[self._key] = self.__enter__()
+        if self._follower is None:
+            self._follower = threading.Thread(target=self.follow, name="tfevents feed", daemon=True)
+            self._follower.start()
+        url = html.escape(self.url)
+        return (
+            f'<a href="{url}" target="_blank">{url}</a>'
+            f'<iframe src="{url}" width="100%" height="800" style="border: 0"></iframe>'
+        )
 
     @contextmanager
     def _warning_once(self) -> Iterator[None]:
         """Keep what is wrong on every pass from being said on every pass."""
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", TfeventsWarning)
+        token = TOLD.set(self._told)
+        try:
             yield
-        for each in caught:
-            if str(each.message) not in self._told:
-                self._told.add(str(each.message))
-                warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+        finally:
+            TOLD.reset(token)

@@ -1,78 +1,70 @@
-"""Run the real TensorBoard as a child process, at the same address every time."""
+"""Run TensorBoard's web server in a thread of this process."""
 
-import re
-import subprocess
-import sys
-import time
+import io
+import mimetypes
+import threading
 from collections.abc import Sequence
-from pathlib import Path
-from urllib.parse import urlsplit
+from contextlib import redirect_stderr
+from functools import partial
 
-from tfevents_py.errors import InputError, TfeventsError, import_extra
+from tensorboard import default, program
+from tensorboard.plugins import base_plugin
+from tensorboard.plugins.projector.projector_plugin import ProjectorPlugin
 
-# TensorFlow takes seconds to import, and the mirror holds nothing that needs it. The end of
-# standard input means that the parent has died, however that came about.
-_MAIN = """
-import os, signal, sys, threading
-sys.modules["tensorflow"] = None
-def follow_parent():
-    os.read(0, 1)
-    os.kill(os.getpid(), signal.SIGTERM)
-threading.Thread(target=follow_parent, daemon=True).start()
-sys.argv[0] = "tensorboard"
-from tensorboard.main import run_main
-run_main()
-"""
-_ADDRESS = re.compile(r"^TensorBoard \S+ at (http\S+) ", re.MULTILINE)
-_STOP_TIMEOUT = 5
+from tfevents_py.board.feed import Feed
+from tfevents_py.board.projector import ProjectorLoader
+from tfevents_py.board.provider import Provider
+from tfevents_py.board.routes import with_our_routes
+from tfevents_py.board.upstream import make_app
+from tfevents_py.core.storage.files import local_path
+from tfevents_py.errors import InputError, TfeventsError
+
+# Media stay in their files, so there is no need to leave any out.
+_SAMPLES = {"scalars": 1000, "images": 0, "audio": 0, "text": 0}
+# Windows takes these from its registry, where they are often wrong.
+_MIME_TYPES = {".js": "text/javascript", ".woff2": "font/woff2", ".html": "text/html"}
 
 
 class ServerError(TfeventsError, RuntimeError):
-    """TensorBoard didn't start, or ended by itself."""
+    """The server can't listen at the address asked for."""
 
 
 class Server:
-    """TensorBoard on `logdir`, printing into the file `log`. It has a `url` once started."""
+    """TensorBoard with its command-line `arguments`. Its page is given `size` points of a curve."""
 
-    def __init__(self, logdir: str, log: Path, arguments: Sequence[str]) -> None:
-        import_extra("tensorboard", "board")
-        flags = {argument.partition("=")[0] for argument in arguments}
-        if flags & {"--logdir", "--logdir_spec"}:
+    def __init__(self, logdirs: Sequence[str], arguments: Sequence[str]) -> None:
+        names = {argument.partition("=")[0] for argument in arguments}
+        if names & {"--logdir", "--logdir_spec"}:
             raise InputError("Give each logdir as an argument of its own, without `--logdir`.")
-        host = [] if "--bind_all" in flags else ["--host=127.0.0.1"]
-        # Without `reload_multifile`, the Python loader follows only a directory's last file.
-        self._arguments = [f"--logdir={logdir}", *host, "--reload_multifile=true", *arguments]
-        self._log, self.url = log, ""
-        self._process: subprocess.Popen[bytes] | None = None
+        host = [] if "--bind_all" in names else ["--host=127.0.0.1"]
+        plugins = [x for x in default.get_plugins() if x is not ProjectorPlugin]
+        self._program = program.TensorBoard(plugins)
+        try:
+            with redirect_stderr(complaint := io.StringIO()):
+                self._program.configure(["tensorboard", "--logdir=.", *host, *arguments])
+        except (SystemExit, base_plugin.FlagsError) as error:
+            reason = complaint.getvalue().rpartition("error: ")[2].strip() or error
+            raise InputError(f"TensorBoard refused its options: {reason}") from None
+        flags = self._program.flags
+        # Other plugins, such as the profiler, look for files of their own there.
+        flags.logdir = (not logdirs[1:] and local_path(logdirs[0])) or ""
+        flags.samples_per_plugin = _SAMPLES | flags.samples_per_plugin
+        self.size: int = flags.samples_per_plugin["scalars"]
 
-    def ensure_running(self) -> None:
-        """Start TensorBoard if it is stopped. One that has ended by itself is an error."""
-        if self._process is None:
-            port = [f"--port={urlsplit(self.url).port or 80}"] if self.url else []
-            with self._log.open("wb") as output:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-c", _MAIN, *self._arguments, *port],
-                    stdin=subprocess.PIPE,
-                    stdout=output,
-                    stderr=output,
-                    start_new_session=True,  # Ctrl-C is for the parent, which then stops it.
-                )
-            while not (found := _ADDRESS.search(self._output())) and self._process.poll() is None:
-                time.sleep(0.05)
-            self.url = found[1] if found else self.url
-        if (status := self._process.poll()) is not None:
-            last = self._output().strip().splitlines()[-3:]
-            raise ServerError("\n".join([f"TensorBoard ended with status {status}:", *last]))
+    def start(self, feed: Feed, told: set[str]) -> str:
+        """Serve a feed, and return the address. Warnings that are `told` aren't given again."""
+        for suffix, kind in _MIME_TYPES.items():
+            mimetypes.add_type(kind, suffix)
+        loaders = [*self._program.plugin_loaders, ProjectorLoader(feed)]
+        app = make_app(self._program, loaders, Provider(feed), partial(with_our_routes, feed, told))
+        try:
+            self._server = self._program.server_class(app, self._program.flags)
+        except program.TensorBoardServerException as error:
+            raise ServerError(f"{error.msg}. Choose another host or port.") from None
+        serve = partial(self._server.serve_forever, poll_interval=0.05)
+        threading.Thread(target=serve, name="tfevents board", daemon=True).start()
+        return str(self._server.get_url())
 
     def stop(self) -> None:
-        if process := self._process:
-            with process:
-                process.terminate()
-                try:
-                    process.wait(_STOP_TIMEOUT)
-                except subprocess.TimeoutExpired:
-                    process.kill()
-            self._process = None
-
-    def _output(self) -> str:
-        return self._log.read_text(encoding="utf-8", errors="replace")
+        self._server.shutdown()
+        self._server.server_close()

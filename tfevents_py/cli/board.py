@@ -2,8 +2,10 @@
 
 import signal
 import sys
+from contextlib import closing
 from functools import partial
 from itertools import takewhile
+from types import ModuleType
 from typing import Any
 
 import click
@@ -20,7 +22,11 @@ _ENDINGS = [
 @click.argument(
     "words", metavar="LOGDIR... [TENSORBOARD OPTIONS]", nargs=-1, type=click.UNPROCESSED
 )
+@click.option("--seeds", is_flag=True, help="Add each setting's mean over its seeds, with a band.")
 @options.where_option
+@options.resume_option
+@options.hparams_option
+@options.damage_option
 @click.option("--host", help="Listen here, and not on 127.0.0.1.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), help="By default the first free one from 6006."
@@ -29,19 +35,21 @@ _ENDINGS = [
     "--interval", type=click.FloatRange(0.1, 86400), default=5.0, help="Seconds between looks."
 )
 def command(words: tuple[str, ...], host: str | None, port: int | None, **choices: Any) -> None:
-    """Open TensorBoard with every trial in its HParams tab, until Ctrl-C.
+    """Serve TensorBoard's pages with every trial, spike and image, until Ctrl-C.
 
     Other options, given after the logdirs, are passed on to TensorBoard.
 
     \b
     Example:
-      tfevents board logs --where opt=adam --samples_per_plugin images=100
+      tfevents board logs --where opt=adam --samples_per_plugin scalars=5000
     """
     logdirs = list(takewhile(lambda word: not word.startswith("-"), words))
     if not logdirs:
         raise click.UsageError("Give at least one LOGDIR, before any option of TensorBoard's.")
     address = [f"--{name}={x}" for name, x in (("host", host), ("port", port)) if x is not None]
 
+    # TensorBoard imports TensorFlow where it finds it, which takes seconds and isn't needed.
+    sys.modules.setdefault("tensorboard.compat.notf", ModuleType("notf"))
     from tfevents_py.board import Board
 
     show_progress()
@@ -49,7 +57,8 @@ def command(words: tuple[str, ...], host: str | None, port: int | None, **choice
         if signal.getsignal(number) != signal.SIG_IGN:  # as under `nohup`
             restore = partial(signal.signal, number, signal.signal(number, _end))
             click.get_current_context().call_on_close(restore)
-    with Board(*logdirs, arguments=[*address, *words[len(logdirs) :]], **choices) as board:
+    board = Board(*logdirs, arguments=[*address, *words[len(logdirs) :]], **choices)
+    with closing(board.start()):
         click.echo(f"{board.url}#hparams")
         say("TensorBoard is running. Press Ctrl-C to stop it.")
         board.follow()

@@ -32,6 +32,12 @@ def firsts(*keys: Array) -> Array:
     return np.flatnonzero(changes)
 
 
+def first_in_each(is_marked: Array, starts: Array) -> Array:
+    """Return the first marked row in each stretch that has one, given where the stretches start."""
+    rows = np.flatnonzero(is_marked)
+    return rows[firsts(starts.searchsorted(rows, "right"))]
+
+
 def narrow(numbers: Array) -> Array:
     """Return whole numbers in as few bytes as will hold them, which also sort faster."""
     reach = max(int(numbers.max(initial=0)), ~int(numbers.min(initial=0)))

@@ -28,11 +28,14 @@ from tfevents_py.core.reading.meaning.verdict import Verdict
 from tfevents_py.core.reading.points import Points, repeated_names
 from tfevents_py.core.reading.results import Best, Result, check_stats, summarise
 from tfevents_py.core.reading.rows import Rows
+from tfevents_py.core.reading.samples import TOP_RANK, Samples, last_logged, ranks
 from tfevents_py.core.reading.scalars import Scalars
 from tfevents_py.core.reading.selection import Metrics, Names, Patterns, StepRange, Steps, nearest
 from tfevents_py.core.reading.sources.config_files import described_directory, is_config_file
 from tfevents_py.core.reading.sources.names import HParamsFrom
 from tfevents_py.core.reading.sources.texts import is_config_text
+from tfevents_py.core.reading.spots import Spots, read_spots
 from tfevents_py.core.reading.stream import PROGRESS, RunDecoder, report_damage
 from tfevents_py.core.reading.table_facts import clocks_in, places_in, remember_places
-from tfevents_py.core.reading.windows import Progress, Window
+from tfevents_py.core.reading.tracks import Meaning, Shown, Track
+from tfevents_py.core.reading.windows import Window

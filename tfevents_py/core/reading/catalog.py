@@ -163,6 +163,25 @@ class Catalog:
             label, step = label[rows], step[rows]
         return label, step
 
+    def latest(self, files: Array, count: int) -> list[Array]:
+        """Return the file, the place in it, the label and the step of some files' last entries.
+
+        There are `count` of them, or all, in the order in which they were read.
+        """
+        found, ends = [np.zeros((4, 0), np.int64)], self.sizes.copy()
+        is_wanted = np.isin(np.arange(len(ends)), files)
+        for chunk in reversed(self._chunks):
+            if count <= 0:
+                break
+            ends[chunk.files] -= chunk.counts
+            if is_wanted[chunk.files].any():
+                file = chunk.files.repeat(chunk.counts)
+                rows = np.flatnonzero(is_wanted[file])[-count:]
+                columns = file, spans(ends[chunk.files], chunk.counts), chunk.label, chunk.step
+                found.append(np.array([column[rows] for column in columns]))
+                count -= len(rows)
+        return list(np.concatenate(found[::-1], axis=1))
+
     def _batches(self) -> Iterator[list[_Chunk]]:
         while self._untallied:
             sizes = np.cumsum([len(chunk.label) for chunk in self._untallied[:64]])

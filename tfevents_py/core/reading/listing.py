@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 import attrs
@@ -12,7 +13,7 @@ from tfevents_py.core.reading.sources.config_files import is_config_file
 from tfevents_py.core.storage import EventFile, Location, list_files
 from tfevents_py.core.storage.files import absolute, decodable, in_order, is_url
 from tfevents_py.core.storage.urls import redact
-from tfevents_py.errors import InputError
+from tfevents_py.errors import InputError, LogdirNotFoundError
 
 Logdirs: TypeAlias = "Location | Sequence[Location]"
 
@@ -25,7 +26,7 @@ class Found(NamedTuple):
     roots: dict[str, str] = {}  # noqa: RUF012
 
 
-def find_logs(logdirs: Logdirs) -> Found:
+def find_logs(logdirs: Logdirs, *, missing_ok: bool = False) -> Found:
     """List logdirs. Of several, each run is named by its path below what they all share."""
     given: Any = list(logdirs) if isinstance(logdirs, list | tuple) else [logdirs]
     paths = {_parts(logdir): logdir for logdir in given}
@@ -38,8 +39,10 @@ def find_logs(logdirs: Logdirs) -> Found:
     for parts, logdir in paths.items():
         root = "/".join(parts[shared:]) or "."
         found.roots[root] = parts[-1] if parts else ""
-        for own, files in zip(found[:2], list_files(logdir, others=is_config_file), strict=True):
-            own += files if root == "." else [_below(root, file) for file in files]
+        with suppress(*[LogdirNotFoundError] if missing_ok else []):
+            listing = list_files(logdir, others=is_config_file)
+            for own, files in zip(found[:2], listing, strict=True):
+                own += files if root == "." else [_below(root, file) for file in files]
     return found._replace(events=in_order(found.events)) if len(paths) > 1 else found
 
 

@@ -7,9 +7,11 @@ import attrs
 import numpy as np
 
 from tfevents_py.core.format.bulk.decode import Entries
+from tfevents_py.core.reading.addresses import Addresses
 from tfevents_py.core.reading.catalog import Catalog, Gatherer
 from tfevents_py.core.reading.following import Bookmark, Follower
 from tfevents_py.core.reading.garbage import collecting_seldom
+from tfevents_py.core.reading.growth import Growth
 from tfevents_py.core.reading.listing import Found
 from tfevents_py.core.reading.logs import Logs
 from tfevents_py.core.reading.parts import MAX_PART
@@ -25,7 +27,8 @@ class _Held(list[Entries]):
 class LiveLogs(Logs):
     """`Logs` that `refresh` brings up to date, reading only what is new.
 
-    It chooses every run, since what a user wants may not be there yet.
+    It chooses every run, since what a user wants may not be there yet. `revision` rises with each
+    refresh that may have changed the runs, the trials or the meaning of earlier entries.
     """
 
     def __init__(
@@ -41,6 +44,9 @@ class LiveLogs(Logs):
         self.catalog = Catalog(self._follower.decoder)
         self._numbers: dict[Bookmark, int] = {}
         self._listed: object = [], []
+        self.revision = 0
+        self._marks: list[Bookmark] = []  # by number
+        self.addresses = Addresses(self.catalog, self._marks)
         self._given = defaultdict[int, Progress](Progress)  # how far `news` has come
 
     @collecting_seldom()
@@ -52,10 +58,14 @@ class LiveLogs(Logs):
         configs = [(x.path, x.size, x.modified) for x in found.configs]
         if not behind and (listed, configs) == self._listed:
             return []
-        for name in ("verdict", "trials", "description", "chosen_runs"):
-            vars(self).pop(name, None)
+        names = ("verdict", "trials", "description", "chosen_runs")
+        known = {name: vars(self).pop(name) for name in names if name in vars(self)}
+        is_same_listing = "verdict" in known and (listed, configs) == self._listed
+        growth = Growth(known["verdict"]) if is_same_listing else None
+        self.revision += 1
         new = [mark for mark in behind if mark not in self._numbers]
         self._numbers |= {mark: number for number, mark in enumerate(new, len(catalog.files))}
+        self._marks += new
         catalog.enrol([mark.file for mark in new])
         catalog.runs = {}
         for mark in marks:
@@ -68,10 +78,14 @@ class LiveLogs(Logs):
         numbers = np.array([self._numbers[mark] for mark in behind], np.int64)
         for entries in follower.follow(behind, catalog.damage):
             catalog.add(entries, numbers)
+            self.addresses.add(entries, numbers)
             for gatherer in gatherers:
                 gatherer.add(entries)
         for own in catalog.runs.values():
             own.sort(key=catalog.times[0].__getitem__)
+        if growth and growth.changes_nothing():
+            vars(self).update(known, verdict=known["verdict"].grown())
+            self.revision -= 1
         catalog.damage[:] = dict.fromkeys(catalog.damage)  # A read that failed is tried again.
         self.report(catalog.damage)
         return behind

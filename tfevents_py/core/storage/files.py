@@ -91,6 +91,15 @@ def read_whole(files: Sequence[EventFile]) -> list[bytes]:
     return [file.read(0, file.size) for file in files]
 
 
+def read_ranges(file: EventFile, ranges: Sequence[tuple[int, int]]) -> Iterator[bytes]:
+    """Yield the bytes at some offsets and sizes, which are in order. Any thread may ask."""
+    if file.store:
+        from tfevents_py.core.storage.remote import fetch_ranges
+
+        return fetch_ranges(file, ranges)
+    return (file.read(*each) for each in ranges)
+
+
 @contextmanager
 def write_errors(path: Location) -> Iterator[None]:
     """Turn the system's refusal to write into a `WriteError` that names the file."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from itertools import groupby
+from itertools import accumulate, groupby
 from urllib.parse import unquote
 
 import attrs
@@ -17,6 +17,7 @@ from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import LogdirNotFoundError
 
 _BLOCK = 8 << 20
+_NEAR = 1 << 16  # bytes between two stretches, which cost less than a request
 _BATCH_BYTES, _BATCH_BLOCKS = 64 << 20, 256
 # Each store has its own names for what changes when an object is replaced, and for when it was.
 _VERSIONS = ("ETag", "etag", "CRC", "Last-Modified")
@@ -58,6 +59,24 @@ def keep_heads(files: Sequence[EventFile], size: int) -> None:
         heads = _fetch([(file, 0, min(size, file.size)) for file in batch])
         for file, head in zip(batch, heads, strict=True):
             file.head = head
+
+
+def fetch_ranges(file: EventFile, ranges: Sequence[tuple[int, int]]) -> Iterator[bytes]:
+    """Yield stretches of an object. Near ones share a request, and many are asked for at once."""
+    assert isinstance(file, RemoteFile)
+    gap = _BATCH_BYTES if file.store.is_web else _NEAR
+    groups: list[list[tuple[int, int]]] = []
+    for start, size in ranges:
+        is_near = groups and start - groups[-1][-1][1] <= gap
+        if not is_near or start + size - groups[-1][0][0] > _block_size(file):
+            groups.append([])
+        groups[-1].append((start, start + size))
+    sizes = accumulate(own[-1][1] - own[0][0] + _BATCH_BYTES // _BATCH_BLOCKS for own in groups)
+    for _, pairs in groupby(zip(groups, sizes, strict=True), lambda x: x[1] // _BATCH_BYTES):
+        batch = [own for own, _ in pairs]
+        blocks = _fetch([(file, own[0][0], own[-1][1]) for own in batch])
+        for own, block in zip(batch, blocks, strict=True):
+            yield from (block[start - own[0][0] : stop - own[0][0]] for start, stop in own)
 
 
 _Block = tuple[RemoteFile, int, int]

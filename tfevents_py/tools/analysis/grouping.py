@@ -45,6 +45,12 @@ def group_trials(trials: Mapping[str, Values], over: Patterns, by: Patterns) -> 
     return groups
 
 
+def group_seeds(trials: Mapping[str, Values]) -> list[Group]:
+    """Group as `group_trials` does by default, in silence. A trial without hparams stands alone."""
+    known = {name: hparams for name, hparams in trials.items() if hparams}
+    return with_equal(settings_of(known)) + [Group({}, [x]) for x in trials if x not in known]
+
+
 def with_equal(settings: Mapping[str, Values]) -> list[Group]:
     """Group the trials whose settings are equal, in the order of those."""
     keys = differing(list(settings.values()))

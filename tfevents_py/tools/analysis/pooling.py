@@ -27,6 +27,10 @@ class Recipe(NamedTuple):
     points: int | None = None
 
 
+# How seeds are shown where the user is not asked.
+MEAN_AND_RANGE = Recipe(("mean", "min", "max"), "interpolate")
+
+
 class Pooled(NamedTuple):
     """One metric of one group, and what the user should know of it."""
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tfevents_py.core.arrays import Array, firsts
+from tfevents_py.core.arrays import Array, first_in_each
 
 MAX_COLUMNS = 300
 
@@ -33,7 +33,7 @@ class Outline(NamedTuple):
             counts = np.diff(starts, append=len(self.x))
             extremes = (pick.reduceat(self.y, starts).repeat(counts) for pick in (np.fmin, np.fmax))
             marks = (np.isnan(self.y), *(self.y == extreme for extreme in extremes))
-            rows = [_first_in_each(mark, starts) for mark in marks]
+            rows = [first_in_each(mark, starts) for mark in marks]
             kept = np.unique(np.concatenate([[0, len(self.x) - 1], *rows]))
             line = self.x[kept], self.y[kept]
         if len(self.band_x) > columns:
@@ -47,8 +47,3 @@ class Outline(NamedTuple):
 def _starts(x: Array, columns: int) -> Array:
     edges = np.linspace(x[0], x[-1], columns, endpoint=False)
     return np.unique(x.searchsorted(edges))
-
-
-def _first_in_each(is_marked: Array, starts: Array) -> Array:
-    rows = np.flatnonzero(is_marked)
-    return rows[firsts(starts.searchsorted(rows, "right"))]

@@ -14,7 +14,6 @@ from tfevents_py.core.reading import (
     Result,
     StepRange,
     Trials,
-    Values,
     Where,
     summarise,
 )
@@ -22,15 +21,13 @@ from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import check_targets
 from tfevents_py.errors import InputError
-from tfevents_py.tools.analysis.grouping import Group, with_equal
-from tfevents_py.tools.analysis.pooling import Recipe, pool
+from tfevents_py.tools.analysis.grouping import group_seeds
+from tfevents_py.tools.analysis.pooling import MEAN_AND_RANGE, pool
 from tfevents_py.tools.analysis.read_trials import tabulate
-from tfevents_py.tools.analysis.seed_rule import settings_of
 from tfevents_py.tools.analysis.seeds import reduce_groups
 from tfevents_py.tools.report.outline import Outline
 from tfevents_py.tools.report.page import page
 
-_RECIPE = Recipe(("mean", "min", "max"), "interpolate")
 _Found = tuple[Result | None, tuple[int, str, Outline] | None]
 
 
@@ -75,7 +72,7 @@ def write_report(
     check_targets([path], overwrite=overwrite, inputs=logs.inputs)
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The output {str(path)!r} must end in .html.")
-    groups, found = reduce_groups(logs, _groups, partial(partial, _reduce), tags, steps)
+    groups, found = reduce_groups(logs, group_seeds, partial(partial, _reduce), tags, steps)
 
     results = {key: result for key, (result, _) in found.items() if result}
     table = tabulate(logs, results, ["last"], sources=True, masked=True)
@@ -90,12 +87,6 @@ def write_report(
         draft.write_text(html, encoding="utf-8")
 
 
-def _groups(trials: Mapping[str, Values]) -> list[Group]:
-    """Pool seeds as `aggregate` does. A trial without hparams stands alone."""
-    known = {name: hparams for name, hparams in trials.items() if hparams}
-    return with_equal(settings_of(known)) + [Group({}, [x]) for x in trials if x not in known]
-
-
 def _reduce(
     group_of_run: Mapping[str, int], points: Points, trials: Trials
 ) -> dict[tuple[str, str], _Found]:
@@ -104,6 +95,6 @@ def _reduce(
     points = points.keep((points.counts > 1).tolist())
     curves = {
         key: (curve.group, curve.metric, Outline.of(curve.columns[0], *curve.columns[2:]))
-        for key, curve in pool(group_of_run, _RECIPE, points, trials).items()
+        for key, curve in pool(group_of_run, MEAN_AND_RANGE, points, trials).items()
     }
     return {key: (results.get(key), curves.get(key)) for key in {**results, **curves}}

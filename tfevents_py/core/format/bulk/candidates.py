@@ -17,6 +17,7 @@ from tfevents_py.core.format.framing import (
     MAX_PAYLOAD,
     U32,
     mask,
+    record_end,
 )
 
 # SageMaker Debugger writes this in place of every payload's checksum.
@@ -85,6 +86,14 @@ def good_records(buffer: bytearray, starts: Array, ends: Array) -> tuple[Array, 
     stored = at_any_byte(buffer, "<u4")[footers]
     good = (stored == actual) | (stored == PLACEHOLDER)
     return starts[good], ends[good]
+
+
+def is_record(data: bytes) -> bool:
+    """Tell whether some bytes are one whole record, whose checksums hold."""
+    if record_end(data, 0, len(data)) != len(data):
+        return False
+    (stored,) = U32.unpack(data[-FOOTER_SIZE:])
+    return stored in (PLACEHOLDER, mask(crc32c(memoryview(data)[HEADER_SIZE:-FOOTER_SIZE])))
 
 
 def claimed_end(data: bytes | bytearray, start: int, stop: int) -> int | None:

@@ -1,8 +1,10 @@
 """What a catalog means: its trials, the run that each entry is shown in, and whether it stands."""
 
+import copy
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
+from typing import Self
 
 import numpy as np
 
@@ -60,6 +62,31 @@ class Verdict:
         """Return the place in `runs`, and the fate, of some entries."""
         fate = np.zeros(len(entries), np.uint8) if self.fate is None else self.fate[entries]
         return self.starts.searchsorted(entries, "right") - 1, fate
+
+    def grown(self) -> Self:
+        """Return this verdict for a catalog whose files have gained entries that all stand.
+
+        The times in its `trials` stay as they were.
+        """
+        later, sizes = copy.copy(self), self.catalog.sizes
+        vars(later).pop("_timeline", None)
+        later.file_starts = sizes.cumsum() - sizes
+        shift = later.file_starts - self.file_starts
+        later.starts = self.starts + shift[self.file_starts.searchsorted(self.starts, "right") - 1]
+        if self.fate is not None:
+            ends = np.append(self.file_starts[1:], len(self.fate))
+            later.fate = np.insert(self.fate, ends.repeat(sizes - ends + self.file_starts), LIVE)
+        return later
+
+    @cached_property
+    def followed(self) -> set[int]:
+        """The files whose last entries belong to a job that another came after."""
+        is_last: dict[int, tuple[int, bool]] = {}
+        for trial in self._judgement.trials.values() if self._judgement else ():
+            latest = set(trial.jobs[-1].stretches if trial.jobs else ())
+            for x in (*trial.discarded, *trial.stretches):
+                is_last[x.file] = max(is_last.get(x.file, (0, False)), (x.stop, x in latest))
+        return {file for file, (_, is_so) in is_last.items() if not is_so}
 
     def last_step(self) -> int:
         """Return the highest step that stands, or -1. Trials below the root count their own."""

@@ -1,0 +1,130 @@
+"""the board, beside stock TensorBoard with its Rust loader"""
+
+import json
+import re
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+import numpy as np
+
+from benchmarks import logs
+from benchmarks.timing import best, compare, limit
+from tfevents_py import Logdir, summary_image
+from tfevents_py.board import Board
+
+# Neither is made to import TensorFlow, which most users don't have.
+_STOCK = "import sys; sys.modules['tensorflow'] = None; import tensorboard.main as m; m.run_main()"
+OURS = [sys.executable, "-m", "tfevents_py", "board"]
+STOCK = [sys.executable, "-c", _STOCK, "--load_fast=true", "--host=127.0.0.1", "--logdir"]
+
+
+def run(scratch):
+    for what, path, last_step, goal in sets(scratch):
+        ours, stock = (min(load(x, path, last_step) for _ in range(3)) for x in (OURS, STOCK))
+        compare(f"{what}: loaded", ours[0], "TensorBoard", stock[0], goal)
+        compare("  and every curve fetched", ours[1], "TensorBoard", stock[1], goal)
+        limit(f"  peak memory (TensorBoard: {stock[2]:.0f} MB)", ours[2], "MB")
+    long = write_long(scratch / "long", 1_000_000)
+    limit("10 million points in one run, peak memory", load(OURS, long, 999_999)[2], "MB", 250)
+    refresh(scratch / "resumed")
+
+
+def sets(scratch):
+    yield "a million points in one run", write_long(scratch / "million", 100_000), 99_999, None
+    for number in range(200):
+        write_long(scratch / f"many/run{number}", 5000)
+    yield "10 million in 200 runs", scratch / "many", 4999, 2
+    yield "2,000 runs with hparams", logs.write_sweep(scratch / "sweep", 2000, 100), 99, None
+    pixels = np.random.default_rng(0).integers(0, 256, (256, 256, 3), "u1")
+    for number in range(10):
+        with Logdir(scratch / f"images/run{number}") as logdir:
+            image = summary_image(pixels)
+            for step in range(250):
+                logdir.log_event(step=step, shot=image, loss=step)
+    yield "500 MB of images", scratch / "images", 249, None
+
+
+def write_long(path, steps):
+    random = np.random.default_rng(0)
+    with Logdir(path) as logdir:
+        for first in range(0, steps, 1000):
+            values = {tag: random.random(1000) for tag in logs.TAGS}
+            logdir.log_series(range(first, first + 1000), **values)
+    return path
+
+
+def load(command, path, last_step):
+    """Return the seconds until every run has its last point, until all is fetched, and the MB."""
+    runs = sum(1 for _ in {file.parent for file in path.rglob("*tfevents*")})
+    started = time.perf_counter()
+    with serving(command, path) as (get, process):
+        tags = until(lambda: len(tags := get("scalars/tags")) == runs and tags)
+        # Both read their runs in some order, so a few are asked for until they are whole.
+        for run in list(tags)[:: -max(runs // 10, 1)]:
+            query = "scalars/scalars?" + urlencode({"run": run, "tag": max(tags[run])})
+            until(lambda query=query: get(query)[-1][1] == last_step)
+        loaded = time.perf_counter() - started
+        for tag in {tag for own in get("scalars/tags").values() for tag in own}:
+            form = urlencode([("tag", tag), *(("runs", run) for run in tags)])
+            curves = get("scalars/scalars_multirun", form.encode())
+            assert [curve[-1][1] for curve in curves.values()] == [last_step] * runs
+        return loaded, time.perf_counter() - started, peak_megabytes(process.pid)
+
+
+@contextmanager
+def serving(command, path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    def get(route, form=None):
+        url = f"http://127.0.0.1:{port}/data/plugin/{route}"
+        with build_opener(ProxyHandler({})).open(url, form) as response:
+            return json.load(response)
+
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*command, str(path), f"--port={port}"], **quiet) as process:
+        try:
+            yield get, process
+        finally:
+            process.terminate()
+
+
+def until(probe):
+    deadline = time.monotonic() + 300
+    while time.monotonic() < deadline:
+        try:
+            if result := probe():
+                return result
+        except OSError:
+            pass  # It isn't listening yet, or hasn't met this run.
+        time.sleep(0.05)
+    raise TimeoutError
+
+
+def peak_megabytes(pid):
+    """Add up the peaks of a process and its children."""
+    children = (x.read_text().split() for x in Path(f"/proc/{pid}/task").glob("*/children"))
+    own = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
+    return int(own) * 1024 / 1e6 + sum(peak_megabytes(x) for some in children for x in some)
+
+
+def refresh(path):
+    write_long(path, 60_000)
+    with Logdir(path) as logdir:
+        logdir.resume(50_000)
+        for step in range(50_000, 90_000):
+            logdir.log_event(step=step, **dict.fromkeys(logs.TAGS, 0.5))
+        boards = [Board(path, arguments=["--port=0"]).start() for _ in range(3)]
+        first = min(best(board.refresh, 1) for board in boards)
+        timings = []
+        for board in boards:
+            logdir.log_event(step=(step := step + 1), **{logs.TAGS[0]: 0.5})
+            timings.append(best(board.refresh, 1))
+            board.close()
+    compare("a new point in a resumed run of a million", min(timings), "its first read", first, 20)

@@ -1,0 +1,103 @@
+"""Follow some logdirs, and publish a view of them after each refresh."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tfevents_py.board.bands import add_bands
+from tfevents_py.board.hparams_tab import add_hparams
+from tfevents_py.board.layout import Layout
+from tfevents_py.board.view import View
+from tfevents_py.core.reading import (
+    Conditions,
+    Found,
+    LiveLogs,
+    Logs,
+    Meaning,
+    Samples,
+    Shown,
+    Spots,
+    Values,
+    Where,
+    collecting_seldom,
+    find_logs,
+    home,
+)
+
+_FIRST_PART = 32 << 20  # bytes of log, after which the page has something to show
+
+
+class Feed:
+    """Only one thread at a time may refresh it, while any may take its `view`.
+
+    `size` is how many points of a curve the page is given, and `options` are those of `Logs`.
+    """
+
+    def __init__(
+        self, logdirs: Sequence[str], where: Where, size: int, *, seeds: bool, **options: Any
+    ) -> None:
+        self.logdirs, self._options = list(logdirs), options
+        self._conditions, self._has_where, self._seeds = Conditions(where), where is not None, seeds
+        self._logs = LiveLogs(**options, report=lambda message: None)
+        # The seeds of a setting would be thinned to different steps.
+        self._samples, self._spots = Samples(self._logs, 0 if seeds else size), Spots(self._logs)
+        self._revision: int | None = None
+        self._trace_tags: dict[int, str] = {}
+        self._read(Found([]))
+
+    def load(self, found: Found) -> None:
+        """Read the logs for the first time. It is an error if `where` then matches no trial."""
+        for part in _growing_parts(found):
+            self._read(part)
+        if self._has_where and not self.view.layout.chosen:
+            self._conditions.choose(self._logs.hparams)
+
+    def refresh(self) -> None:
+        """Catch up. A logdir may be missing, since its writer will make it again."""
+        self._read(find_logs(self.logdirs, missing_ok=True))
+
+    @collecting_seldom()
+    def _read(self, found: Found) -> None:
+        logs = self._logs
+        has_news = logs.refresh(found, self._samples, self._spots)
+        is_same = logs.revision == self._revision
+        if is_same and not has_news:
+            return
+        self._revision, meaning = None, Meaning(logs)
+        samples, spots = (x.shown(meaning, is_same=is_same) for x in (self._samples, self._spots))
+        # After a restart, the points that follow may begin tracks of their own.
+        is_same = is_same and samples.by_run is self.view.samples.by_run
+        layout = self.view.layout if is_same else self._lay_out(samples, spots)
+        self.view: View = View(layout, samples, self._samples.top_ranks, spots, self._open)
+        self._revision = logs.revision
+
+    def _lay_out(self, samples: Shown, spots: Shown) -> Layout:
+        trials, hparams = self._logs.verdict.trials, self._chosen_hparams()
+        # A directory that only describes the sweep is no trial, and has no hparams to match.
+        chosen = hparams if self._has_where else {place.trial for place in trials.places.values()}
+        layout = Layout(self._logs.verdict, chosen, self._logs.name)
+        layout.add(samples)
+        layout.add(spots)
+        layout.name_traces(spots, self._trace_tags)
+        add_hparams(layout, hparams)
+        if self._seeds:
+            add_bands(layout, hparams)
+        return layout
+
+    def _chosen_hparams(self) -> dict[str, Values]:
+        return {name: x for name, x in self._logs.hparams.items() if self._conditions(x)}
+
+    def _open(self, runs: list[str]) -> Logs:
+        found = find_logs(self.logdirs, missing_ok=True)
+        return Logs(found, runs=runs, **self._options)
+
+
+def _growing_parts(found: Found) -> Iterator[Found]:
+    """Yield more and more of a listing, and at last all. Each is judged anew, so they grow fast."""
+    total, size, wanted = sum(file.size for file in found.events), 0, _FIRST_PART
+    for count, (file, after) in enumerate(zip(found.events, found.events[1:], strict=False), 1):
+        size += file.size
+        if wanted <= size < total / 2 and home(file.run) != home(after.run):
+            # Whom a config file describes depends on which trials there are.
+            yield Found(found.events[:count], [], found.roots)
+            wanted = 8 * size
+    yield found
