@@ -115,15 +115,12 @@ def test_seeds_add_each_settings_mean_with_its_band():
     log("logs/alone", [1], lr=3, seed=0, opt="sgd")
     with our_board("logs", seeds=True) as board:
         means = {key: x for key, x in board.curves().items() if key[0].startswith("mean/")}
-        assert means == {
-            key: [(0, first * lr), (5, second * lr)]
-            for lr in (1, 2)
-            for key, (first, second) in {
-                (f"mean/lr={lr}/valid", "loss"): (3, 5),
-                (f"mean/lr={lr}", "band/valid/loss/mean"): (3, 5),
-                (f"mean/lr={lr}", "band/valid/loss/min"): (1, 2),
-                (f"mean/lr={lr}", "band/valid/loss/max"): (6, 7),
-            }.items()
+        assert means == {(f"mean/lr={x}/valid", "loss"): [(0, 3 * x), (5, 5 * x)] for x in (1, 2)}
+        band = board.plugin("custom_scalars/scalars", run="mean/lr=1", tag="band")["tag_to_events"]
+        assert {tag: [value for _, _, value in points] for tag, points in band.items()} == {
+            "band/valid/loss/mean": [3, 5],
+            "band/valid/loss/min": [1, 2],
+            "band/valid/loss/max": [6, 7],
         }
         ((chart,),) = (x["chart"] for x in board.plugin("custom_scalars/layout")["category"])
         assert chart["margin"]["series"][0]["lower"] == "band/valid/loss/min"

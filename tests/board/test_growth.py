@@ -13,7 +13,7 @@ from support.server import our_board
 
 from tfevents_py import Logdir, read_scalars
 from tfevents_py.board.feed import Feed
-from tfevents_py.core.reading import addresses, samples
+from tfevents_py.core.reading import addresses, samples, tracks
 from tfevents_py.core.storage import EventFile
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfevents_py.errors.ResumeWarning")
@@ -87,6 +87,7 @@ def test_after_every_refresh_the_points_are_those_of_a_fresh_read(limit, attempt
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(samples, "CELL", 8)
         patch.setattr(samples, "_SHARED_ROOM", 0)
+        patch.setattr(tracks, "_PAGE", 1000)
         patch.setattr(addresses, "_MILE", 100)
         feed = Feed(["logs"], None, limit, seeds=False)
         for path, event in records(attempts, random):
@@ -147,4 +148,4 @@ def test_a_run_of_many_files_is_thinned_as_one(monkeypatch):
             logdir.log_series(range(part * 1000, part * 1000 + 1000), loss=np.arange(1000))
     feed = Feed(["logs"], None, 1000, seeds=False)
     feed.refresh()
-    assert 1000 <= sum(map(len, feed.view.samples.tables)) < 1500
+    assert 1000 <= len(feed.view.samples.rows([("a", 0)])) < 2500

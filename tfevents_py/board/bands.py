@@ -22,12 +22,13 @@ _Parts = tuple[tuple[str, int], ...]  # of one metric, in all the seeds of a set
 def add_bands(layout: Layout, hparams: Mapping[str, Values]) -> None:
     """Add the means to a layout, and a chart of each metric's bands for the Custom Scalars tab."""
     about, metrics = About("scalars", SCALAR), set()
+    unlisted = about._replace(is_listed=False)
     for name, place, tag, parts in list(_pooled_series(layout, hparams)):
         run, metric = f"{name}/{place.group}".removesuffix("/"), place.metric(tag)
         layout.make_up(run, tag, about, partial(_mean, parts))
         # With tags of their own, the single seeds stay out of the chart.
         for column, op in enumerate(MEAN_AND_RANGE.ops):
-            layout.make_up(name, f"band/{metric}/{op}", about, partial(_band, parts, column))
+            layout.make_up(name, f"band/{metric}/{op}", unlisted, partial(_band, parts, column))
         layout.runs |= {name: 0.0, run: 0.0}
         metrics.add(metric)
     if not metrics:

@@ -62,7 +62,7 @@ class Feed:
         is_same = logs.revision == self._revision
         if is_same and not has_news:
             return
-        self._revision, meaning = None, Meaning(logs)
+        self._revision, meaning = None, Meaning(logs.verdict)
         samples, spots = (x.shown(meaning, is_same=is_same) for x in (self._samples, self._spots))
         # After a restart, the points that follow may begin tracks of their own.
         is_same = is_same and samples.by_run is self.view.samples.by_run

@@ -25,6 +25,7 @@ class About(NamedTuple):
     content: bytes = b""
     display_name: str = ""
     description: str = ""
+    is_listed: bool = True  # Otherwise it is given only to a chart that asks for its run.
 
 
 class Series(NamedTuple):

@@ -117,7 +117,8 @@ class Provider(provider.DataProvider):
         for run in runs if wanted.runs is None else sorted(runs.keys() & wanted.runs):
             tags = runs[run]
             for tag in tags if wanted.tags is None else sorted(tags.keys() & wanted.tags):
-                if tags[tag].about.data_class == data_class:
+                about = tags[tag].about
+                if about.data_class == data_class and (about.is_listed or wanted.runs):
                     found.setdefault(run, {})[tag] = answer(view, tags[tag])
         return found
 

@@ -71,9 +71,7 @@ class View:
 
     def spot_at(self, track: int, address: int) -> Array:
         """Return the one spot of a picture, clip or graph that is shown, or else none."""
-        if not (runs := self.layout.blob_runs.get(track)):
-            return self.spots.tables[0][:0]
-        spots = self.spots.rows([(run, track) for run in runs])
+        spots = self.spots.rows((run, track) for run in self.layout.blob_runs.get(track, ()))
         found: Array = spots[spots["address"] == address]
         return found
 

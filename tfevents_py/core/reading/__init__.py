@@ -7,6 +7,7 @@ and describes each trial by its records and the other `sources` of hparams.
 
 from tfevents_py.core.format.bulk.decode import Entries
 from tfevents_py.core.format.bulk.labels import Label, PerLabel
+from tfevents_py.core.reading.addresses import Meaning
 from tfevents_py.core.reading.catalog import Catalog, gather
 from tfevents_py.core.reading.clocks import Clock, elapsed
 from tfevents_py.core.reading.conditions import Conditions, Where
@@ -37,5 +38,5 @@ from tfevents_py.core.reading.sources.texts import is_config_text
 from tfevents_py.core.reading.spots import Spots, read_spots
 from tfevents_py.core.reading.stream import PROGRESS, RunDecoder, report_damage
 from tfevents_py.core.reading.table_facts import clocks_in, places_in, remember_places
-from tfevents_py.core.reading.tracks import Meaning, Shown, Track
+from tfevents_py.core.reading.tracks import Shown, Track
 from tfevents_py.core.reading.windows import Window

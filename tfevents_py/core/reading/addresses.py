@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
 
 import attrs
@@ -13,6 +14,8 @@ from tfevents_py.core.format.bulk.decode import Entries
 from tfevents_py.core.format.bulk.salvage import Cursor
 from tfevents_py.core.reading.catalog import Catalog
 from tfevents_py.core.reading.following import Bookmark
+from tfevents_py.core.reading.meaning.judgement import LIVE
+from tfevents_py.core.reading.meaning.verdict import Verdict
 from tfevents_py.core.reading.stream import stream
 from tfevents_py.errors import DamageError
 
@@ -66,3 +69,42 @@ class Addresses:
                 yield entries, np.arange(address, address := address + len(entries))
         if address != end:
             raise DamageError(f"{part.path!r} has changed since it was read.")
+
+
+class Meaning:
+    """The run in which each address was shown at one moment. Later refreshes leave it as it is.
+
+    A run is given by its place in `runs`. -1 stands for none.
+    """
+
+    def __init__(self, verdict: Verdict) -> None:
+        self._verdict, catalog = verdict, verdict.catalog
+        self.numbers: dict[str, int] = {}
+        numbers = [self.numbers.setdefault(run, len(self.numbers)) for run in verdict.runs]
+        self._run, self.runs = np.array(numbers, np.int64), list(self.numbers)
+        self.files, self.begun = list(catalog.files), np.nan_to_num(catalog.times[0])
+        self.is_listed = np.zeros(len(catalog.files), bool)
+        self.is_listed[[file for own in catalog.runs.values() for file in own]] = True
+
+    def run_of(self, addresses: Array) -> Array:
+        """Return the run in which each of some entries stands."""
+        file = addresses >> FILE_SHIFT
+        entries = self._verdict.file_starts[file] + (addresses - (file << FILE_SHIFT))
+        stretch, fate = self._verdict.look_up(entries)
+        return np.where((fate == LIVE) & self.is_listed[file], self._run[stretch], -1)
+
+    @cached_property
+    def whole_in(self) -> list[int]:
+        """For each file, the run in which all its entries stand, if there is one."""
+        verdict, sizes = self._verdict, self._verdict.catalog.sizes
+        files = np.flatnonzero(sizes)
+        starts, runs = verdict.file_starts[files], np.full(len(sizes), -1)
+        if len(files):
+            stretches = verdict.starts.searchsorted(starts, "right") - 1
+            low, high = (x.reduceat(self._run, stretches) for x in (np.minimum, np.maximum))
+            is_whole = (low == high) & self.is_listed[files]
+            if verdict.fate is not None:
+                is_whole &= np.maximum.reduceat(verdict.fate, starts) == LIVE
+            runs[files[is_whole]] = low[is_whole]
+        whole_in: list[int] = runs.tolist()
+        return whole_in

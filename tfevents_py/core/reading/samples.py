@@ -9,14 +9,14 @@ import numpy as np
 
 from tfevents_py.core.arrays import Array, first_in_each, firsts, spans
 from tfevents_py.core.format.bulk.labels import Label
-from tfevents_py.core.reading.addresses import FILE_SHIFT
+from tfevents_py.core.reading.addresses import FILE_SHIFT, Meaning
 from tfevents_py.core.reading.live import LiveLogs
-from tfevents_py.core.reading.tracks import COLUMNS, Batch, Meaning, Tracks
+from tfevents_py.core.reading.tracks import COLUMNS, Batch, Tracks
 
 SAMPLE = np.dtype([*COLUMNS, ("value", "f8"), ("place", "u4")])
 CELL = 256
 TOP_RANK = 2**32 - 1
-_SHARED_ROOM = 200_000  # points; with few tracks, each keeps more than is shown
+_SHARED_ROOM = 100_000  # points; with few tracks, each keeps more than is shown
 _GOLDEN = np.uint32(0x9E3779B9)  # 2**32 divided by the golden ratio
 
 
@@ -48,13 +48,13 @@ class Samples(Tracks):
     def _keep(self, batch: Batch, order: Array, track: Array) -> Array:
         starts = firsts(track)
         own, counts = track[starts], np.diff(starts, append=len(track))
-        more = len(self.tracks) - len(self._counts)
+        more = len(self._tracks) - len(self._counts)
         self._counts = np.append(self._counts, np.zeros(more, np.int64))
         place = spans(self._counts[own], counts, np.uint32)
         self._counts[own] += counts
         self.top_ranks = np.append(self.top_ranks, np.full(more, TOP_RANK, np.uint32))
         if self._size:
-            size = max(self._size, _SHARED_ROOM // len(self.tracks))
+            size = max(self._size, _SHARED_ROOM // len(self._tracks))
             share = np.minimum(size / self._counts[own], 1)
             self.top_ranks[own] = np.minimum(self.top_ranks[own], share * TOP_RANK)
 
@@ -67,10 +67,9 @@ class Samples(Tracks):
             rows[name] = batch.column(name).take(order)
         return rows
 
-    def _reduce(self, table: Array) -> Array:
-        columns = (table[name].copy() for name in ("track", "place", "address", "value"))
-        kept = self._worth_keeping(*columns)
-        return table if len(kept) == len(table) else table.take(kept)
+    def _reduce(self, page: Array) -> Array:
+        columns = (page[name].copy() for name in ("track", "place", "address", "value"))
+        return page.take(self._worth_keeping(*columns))
 
     def _worth_keeping(self, track: Array, place: Array, address: Array, value: Array) -> Array:
         is_kept = ranks(place) <= self.top_ranks.take(track)
@@ -86,15 +85,12 @@ class Samples(Tracks):
                 is_kept[first_in_each(is_extreme, cells)] = True
         return np.flatnonzero(is_kept)
 
-    def _mend(self, meaning: Meaning) -> None:
+    def _mend(self, page: Array, meaning: Meaning) -> None:
         """Read again the cells that were cut, and what is left of tracks that were cut short."""
-        (table,) = self._tables
-        if not self._size or not len(table):
-            return
-        cells = _cells(table["track"], table["place"], table["address"])
-        counts = np.diff(cells, append=len(table))
-        first, last = table.take(cells), table.take(cells + counts - 1)
-        runs = meaning.run_of(table["address"])
+        cells = _cells(page["track"], page["place"], page["address"])
+        counts = np.diff(cells, append=len(page))
+        first, last = page.take(cells), page.take(cells + counts - 1)
+        runs = meaning.run_of(page["address"])
         run, track = np.maximum.reduceat(runs, cells), first["track"].astype(np.int64)
         is_cut = run != np.minimum.reduceat(runs, cells)
         # A *part* is what stands of one track in one run. `left` counts the points of a cell's.
@@ -102,8 +98,8 @@ class Samples(Tracks):
         left = np.bincount(part, (last["place"] - first["place"] + 1) * ~is_cut * (run >= 0))[part]
 
         # Points that are gone must not count against those to come, which so begin a new track.
-        is_intact = np.isin(range(len(self.tracks)), track[left == self._counts[track]])
-        self._current = {name: x for name, x in self._current.items() if is_intact[x]}
+        if self._size:
+            self._ended.update(track[left < self._counts[track]].tolist())
 
         share = self.top_ranks[track] / TOP_RANK
         is_scarce = (run >= 0) & ((left <= self._size) | (left * share < self._size / 2))
@@ -111,29 +107,27 @@ class Samples(Tracks):
             # Each cut cell becomes a track of its own, which is short enough to stay whole.
             parts = np.where(is_cut, -1 - np.arange(len(cells)), part)
             self._sample_again(first[is_stale], last["address"][is_stale], parts[is_stale])
-            self._tables[0] = table[~is_stale.repeat(counts)]
-            self._merge(0)
+        is_listed = meaning.is_listed[first["address"] >> FILE_SHIFT]
+        self._replace(page, (is_listed & ~is_stale).repeat(counts))
 
     def _sample_again(self, first: Array, last: Array, parts: Array) -> None:
         """Sample some cells, given their `first` rows and `last` addresses, as a track per part."""
         _, examples, part = np.unique(parts, return_index=True, return_inverse=True)
-        track = part + len(self.tracks)
-        self.tracks += [self.tracks[x] for x in first["track"][examples].tolist()]
+        olds = first["track"][examples].tolist()
+        track = np.array([self._begin(self._tracks[x], self._files[x]) for x in olds])[part]
         labels = self._logs.catalog.decoder.labels
-        label = np.array([labels.number(*self.tracks[x].label) for x in track.tolist()])
+        label = np.array([labels.number(*self._tracks[x].label) for x in olds])[part]
         for entries, address in self._logs.addresses.read(first["address"], last):
             # Sorted by label, a cell's entries in this window lie together.
             near = np.flatnonzero((first["address"] <= address[-1]) & (last >= address[0]))
-            keys = entries.label * len(entries) + np.arange(len(entries))
-            order = keys.argsort()
+            keys = np.sort(entries.label * len(entries) + np.arange(len(entries)))
             low, high = (
-                keys[order].searchsorted(label[near] * len(entries) + address.searchsorted(x[near]))
+                keys.searchsorted(label[near] * len(entries) + address.searchsorted(x[near]))
                 for x in (first["address"], last + 1)
             )
-            rows = order[spans(low, high - low)]
-            if len(rows):
-                batch = Batch([entries], [rows], address[rows])
-                self._tables.append(self._sorted(batch, track[near].repeat(high - low)))
+            if len(rows := keys[spans(low, high - low)] % len(entries)):
+                batch = Batch([entries.take(rows)], [np.arange(len(rows))], address[rows])
+                self._file(batch, track[near].repeat(high - low))
 
 
 def last_logged(rows: Array) -> int:

@@ -29,7 +29,7 @@ class Spots(Tracks):
 
     def _keep(self, batch: Batch, order: Array, track: Array) -> Array:
         spots, done = np.ones(len(order), SPOT), 0
-        for entries, rows in batch.each():
+        for entries, rows in zip(batch.windows, batch.rows, strict=True):
             own, done = spots[done : done + len(rows)], done + len(rows)
             frames, records = entries.frames, entries.record[rows]
             own["offset"] = frames.offsets(records)
