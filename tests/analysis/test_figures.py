@@ -92,6 +92,15 @@ def test_letters_that_no_font_has_are_one_warning():
     assert sum("font" in str(x.message) for x in caught) == 1
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_letter_that_the_default_font_lacks_comes_from_another():
+    # DejaVu Sans has no hiragana "no", but the STIX fonts that come with matplotlib do.
+    Logdir("logs").log_event({"の": 1})
+    figure = plot_scalars(read_scalars("logs"))
+    figure.savefig("a.png")
+    assert figure.axes[0].get_ylabel() == "の"
+
+
 @pytest.mark.parametrize(("low", "high"), [(0.6, 0.9), (0.3, 20)])
 def test_a_short_log_axis_has_plain_labels_and_a_pdf_real_fonts(low, high):
     Logdir("logs").log_series(range(9), x=np.linspace(low, high, 9))

@@ -69,23 +69,26 @@ def read_trials(
 ) -> pd.DataFrame:
     """Read a row for each trial, with its hyperparameters and its results.
 
-    A trial is a run with hparams, together with the runs below it: the tag `loss` in its
-    `valid/` is the metric "valid/loss".
+    A trial is one training: usually a directory with hparams, and the runs below it. The tag
+    `loss` in its `valid/` directory is the metric "valid/loss".
 
     Args:
         logdir: A directory, a URL, or a list of those.
-        metrics: As `tags` for `read_scalars`.
-        stats: Any of "last" (the point logged last, even a NaN), "min" and "max" (which pass over
-            NaN), "mean", "last10" (the mean of the last 10, or of any number), "count", and the
-            "step" and "seconds" that the trial had reached at the metric's last point.
-        at_min, at_max: A metric. Adds the `step` at which it was lowest or highest, and gives
-            each metric's value at that step, or else at the last before it.
+        metrics: Only these metrics: a name, a glob, or a list of those.
+        stats: How to sum up each curve. One or several of "last" (the point logged last, even a
+            NaN), "min" and "max" (which skip NaN), "mean", "last10" (the mean of the last 10
+            points, or of any number), "count", and the "step" and "seconds" at its last point.
+        at_min, at_max: A metric, to see each trial at its best. The table gains the `step` at
+            which that metric was lowest or highest, and has every metric's latest value there.
         sources: Add a column `hparams_from`, which says where each trial's hparams were found.
         runs, steps, where, resume, hparams_from, on_damage, executor: As for `read_scalars`.
 
     Returns:
-        A DataFrame of `trial`, a column for each hparam, and one for each metric: "loss" for one
-        stat, and "loss.min" and so on for several, or if an hparam has the name.
+        A DataFrame with the column `trial`, then the hparams, then the metrics. If there are more
+        than ten hparams, those that differ come first. Every hparam value keeps its type.
+
+        A metric's column is called "loss.min" in place of "loss" if you ask for several stats, or
+        if an hparam is called "loss" too. An hparam called "trial" becomes "trial.hparam".
 
     >>> for lr in (0.1, 0.01):
     ...     with with_logdir(f"logs/lr={lr}"):

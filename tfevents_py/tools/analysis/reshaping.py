@@ -18,14 +18,15 @@ def check_columns(frame: pd.DataFrame, needed: tuple[str, ...], source: str) -> 
 
 
 def to_wide(frame: pd.DataFrame) -> pd.DataFrame:
-    """Give each tag a column. Nothing is averaged or lost.
+    """Reshape a table of scalars, so that each tag has a column. No value is averaged or lost.
 
     Args:
         frame: From `read_scalars`.
 
     Returns:
-        A row for each run and step, and one more each time a tag repeats that step. A step with
-        no point is `pd.NA`, and a logged NaN is NaN. A tag named "run" or "step" gains ".tag".
+        A DataFrame with a row for each run and step. If a tag has two points at one step, that
+        step gets two rows. A cell with no point is `pd.NA`, and a logged NaN is NaN. The column of
+        a tag called "run" or "step" is "run.tag" or "step.tag".
 
     >>> log_event(loss=0.5, acc=0.75)
     >>> log_event(loss=0.25)
@@ -65,17 +66,20 @@ def add_hparams(
     resume: str = "latest",
     hparams_from: HParamsFrom = None,
 ) -> pd.DataFrame:
-    """Put beside each row the hparams of the trial that its run belongs to.
+    """Add a column for each hparam to a table, so that you can filter, group or colour by it.
 
     Args:
         frame: Any table with a `run` column.
-        logdir: Where its runs are.
-        resume: What the table was read with.
+        logdir: The logdir that the table was read from.
+        resume: The same value that you gave to `read_scalars`.
         hparams_from: As for `read_scalars`.
 
     Returns:
-        The table with a column for each hparam, which is `pd.NA` where a trial lacks it. One
-        whose name is taken gains ".hparam".
+        The table, with each row's trial's hparams. An hparam that a trial lacks is `pd.NA`. If the
+        table has a column of that name already, the new one ends in ".hparam".
+
+        With over ten hparams and a million new cells, an hparam that all rows share is stored
+        only once. You can replace such a column, but not change its cells.
 
     >>> summary = log_hparams(lr=0.1)
     >>> log_event(valid={"loss": 0.5})

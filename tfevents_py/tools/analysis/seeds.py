@@ -50,10 +50,11 @@ def aggregate(
     on_damage: str = "warn",
     executor: Executor | None = None,
 ) -> pd.DataFrame:
-    """Group a sweep's trials by their hyperparameters, and reduce each group's curves.
+    """Compute statistics, such as a mean curve and its spread, over the seeds of each setting.
 
-    A trial counts once at each step: a resumed one by its latest points, and repeats by their
-    mean. A NaN makes that step's statistics NaN, with a warning.
+    Trials whose hparams differ only in the seed form a group. Each trial counts once at each
+    step: if it logged a step several times, its values there are averaged first. If a trial has a
+    NaN, that step's statistics are NaN, and a warning names the trial.
 
     Args:
         logdir: A directory, a URL, or a list of those.
@@ -61,14 +62,16 @@ def aggregate(
             and bookkeeping such as "output_dir".
         by: Instead of `over`, the hparams that a group shares. `()` makes one group of all.
         tags: As for `read_scalars`.
-        ops: "mean", "median", "min", "max", "sum", "std", "var" and "sem" (all with n - 1); "iqm",
-            the mean of the middle half; a percentile such as "q25"; or "ci95", the half-width of
-            Student's interval for the mean.
-        align: "exact" pools equal steps. "interpolate" gives each trial a value at every step of
-            its group, linearly, but never past its own ends.
-        x: "step"; "time", in seconds since the trial began, less pauses between its attempts; or a
-            tag, such as "epoch". Times are always interpolated.
-        smooth: From 0 up to 1, as TensorBoard's slider. Each trial is smoothed before pooling.
+        ops: The statistics. Any of "mean", "median", "min", "max" and "sum"; "std", "var" and
+            "sem" (the standard error), which divide by n - 1; "iqm", the mean of the middle half;
+            a percentile such as "q25"; or "ci95", for which the 95% confidence interval of the
+            mean (Student's) is `mean ± ci95`.
+        align: "exact" combines only values that have the same step. If the trials log at different
+            steps, choose "interpolate". It joins each trial's points by straight lines, but never
+            extends a trial past its first or last point.
+        x: What to compare the trials by: "step"; a tag such as "epoch"; or "time", the seconds
+            since the trial began, not counting pauses. Times are always interpolated.
+        smooth: Smooth each trial first, as TensorBoard's slider does. From 0 (none) to below 1.
         points: Interpolate onto this many evenly spaced steps.
         runs, steps, where, resume, hparams_from, on_damage, executor: As for `read_scalars`.
 

@@ -15,14 +15,16 @@ _EXAMPLES = 5
 
 
 def check_logdir(logdir: Location, *, runs: Patterns = None) -> tuple[Damage, ...]:
-    """Verify every record, and warn of what will mislead TensorBoard though it is no damage.
+    """Find the damaged parts of a log, by verifying every record.
+
+    You also get a warning for anything that is sound, but that TensorBoard would show wrongly.
 
     Args:
         logdir: A directory, one event file, or a URL.
         runs: As for `read_scalars`.
 
     Returns:
-        Each damaged stretch, by file and offset. A sound logdir has none.
+        A `Damage` for each damaged stretch of bytes, sorted by file and offset.
 
     >>> log_event(loss=0.5)
     >>> check_logdir("logs")

@@ -50,11 +50,13 @@ def rewrite_logdir(
     on_damage: str = "warn",
     overwrite: bool = False,
 ) -> None:
-    """Copy a logdir's good records, or some of them, to a new one that TensorBoard reads whole.
+    """Make a copy of a logdir without its damaged records, or a smaller copy.
 
     The source is never changed, and the target appears complete or not at all. Hparams, graphs,
-    config files and the projector's data stay, whatever the choice of tags and steps. With any
-    choice, the copy holds what readers show: no superseded point, and a directory for each trial.
+    config files and the projector's data are copied whichever tags and steps you choose.
+
+    If you select or rename anything, the copy holds just what readers show. Points that a restart
+    superseded are left out, and each trial gets its own directory.
 
     Args:
         source: A directory, one event file, or a URL.
@@ -62,10 +64,10 @@ def rewrite_logdir(
         runs, tags, where, resume, hparams_from, on_damage: As for `read_scalars`.
         drop: Leave out these tags.
         drop_kinds: Leave out these kinds, such as "images", "histograms" or "graphs".
-        rename: New tags by old ones. The other options go by the old ones.
+        rename: A mapping such as `{"old": "new"}`. The other options still use the old tags.
         steps: Keep only this `range` or `slice` of step numbers.
-        every: Keep every n-th point of each tag, and its last. A mapping of names or globs to n
-            thins only those tags.
+        every: Keep every n-th point of each tag, and its last. To thin only some tags, give a
+            mapping such as `{"samples/*": 10}`.
         overwrite: Replace a target that holds nothing but logs.
 
     >>> log_series(range(10), loss=0.5, lr=0.1)

@@ -46,12 +46,14 @@ def plot_scalars(
         frame: From `read_scalars`.
         color: The column to colour by: "run", or an hparam that `add_hparams` has added. A
             trial's runs then share its colour, and differ in their dashes.
-        smooth: From 0 up to 1, as TensorBoard's slider. The raw curve stays, faintly.
-        x: "step"; "time", in seconds since the trial began, less pauses between its attempts; or
-            a tag in the table, such as "epoch".
+        smooth: As TensorBoard's slider, from 0 (none) to below 1. The raw curve stays, faintly.
+        x: "step"; a tag in the table, such as "epoch"; or "time", the seconds since the trial
+            began, not counting pauses. `read_scalars` notes the pauses in `frame.attrs`. If your
+            table has lost those, time runs from its first point, pauses included.
         log, log_x: Use a logarithmic y axis, or x axis.
         one_panel: Draw all tags in one panel, each with its own dashes.
-        ax: A matplotlib `Axes` of yours to be that one panel.
+        ax: Draw in this matplotlib `Axes`, as one panel. The figure is then yours, and so are its
+            fonts: for a PDF that publishers accept, set `rcParams["pdf.fonttype"] = 42`.
 
     Returns:
         A matplotlib figure, to change or to `savefig`.
@@ -108,8 +110,9 @@ def plot_aggregate(
 ) -> Figure:
     """Draw each group's central curve, with its spread as a band. Needs the `plot` extra.
 
-    The curve is the mean, the median or the `iqm`. The band is the first of these that the table
-    has: a confidence interval, `sem` or `std` either side; the outer percentiles; `min` to `max`.
+    What is drawn depends on the `ops` that you gave to `aggregate`. The curve is the mean, or else
+    the median or the `iqm`. The band is the first of these that the table has: a confidence
+    interval, `sem`, `std`, the lowest and highest percentile, or `min` and `max`.
 
     Args:
         frame: From `aggregate`.

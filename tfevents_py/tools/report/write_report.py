@@ -55,7 +55,7 @@ def write_report(
 
     Args:
         logdir: A directory, a URL, or a list of those.
-        path: Ending in .html. It appears complete or not at all.
+        path: The file to write, ending in .html. It appears complete or not at all.
         title: The page's heading. By default it is the logdir's name.
         runs, tags, steps, where, resume, hparams_from, on_damage, executor: As for `read_scalars`.
         overwrite: Replace an existing file.
