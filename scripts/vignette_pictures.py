@@ -1,4 +1,4 @@
-"""Remake the pictures in vignettes/images, by running the vignettes that show them.
+"""Remake the manual's pictures and the notebook's outputs, by running the pages that show them.
 
 Screenshots are of the real TensorBoard. Needs Playwright, and Chromium on the PATH.
 """
@@ -9,23 +9,25 @@ import tempfile
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
+import nbformat
+
 ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "vignettes/images"
 sys.path.insert(0, str(ROOT / "tests"))
 
 from support.browser import browser_page  # noqa: E402
-from support.pages import run_page  # noqa: E402
+from support.pages import PLOTS, run_notebook, run_page  # noqa: E402
 from support.server import tensorboard  # noqa: E402
 
 from tfevents_py import set_default_logdir  # noqa: E402
 
 
 @contextmanager
-def after(vignette):
-    """Work in the directory that a vignette leaves behind."""
+def after(page):
+    """Work in the directory that a page leaves behind."""
     with tempfile.TemporaryDirectory() as directory, chdir(directory):
         set_default_logdir()
-        run_page(ROOT / "vignettes" / vignette)
+        run_page(ROOT / page)
         yield
 
 
@@ -40,16 +42,17 @@ def screenshot(logdir, tab, ready, name, size):
         page.screenshot(path=IMAGES / name)
 
 
-with after("getting-started.md"):
+with after("vignettes/getting-started.md"):
     screenshot("runs", "timeseries", "scalar-card", "scalars.png", (1000, 600))
-with after("tuning.md"):
+with after("vignettes/tuning.md"):
     # The lesson shows the tab before it describes the sweep.
     for description in Path("sweep").glob("*tfevents*"):
         description.unlink()
     screenshot("sweep", "hparams", "tf-hparams-table-view vaadin-grid", "hparams.png", (1250, 520))
-with after("media.md"):
+with after("vignettes/media.md"):
     screenshot("logs", "timeseries", "metrics-main-view", "media.png", (1200, 620))
-with after("comparing.md"):
-    shutil.copy("curves.png", IMAGES)
-with after("seeds.md"):
-    shutil.copy("seeds.png", IMAGES)
+for page, picture in PLOTS.items():
+    with after(page):
+        shutil.copy(Path(picture).name, ROOT / picture)
+with tempfile.TemporaryDirectory() as directory, chdir(directory):
+    nbformat.write(run_notebook(ROOT / "examples/tour.ipynb"), ROOT / "examples/tour.ipynb")

@@ -1,10 +1,13 @@
 import inspect
 import re
-import runpy
 from pathlib import Path
 
+import matplotlib
+import nbformat
+import numpy as np
 import pytest
-from support.pages import run_page
+from PIL import Image
+from support.pages import PLOTS, run_notebook, run_page, shell
 
 import tfevents_py
 
@@ -29,9 +32,40 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_quickstart_runs(capsys):
-    runpy.run_path(str(ROOT / "examples/quickstart.py"))
-    assert "'opt': 'adam'" in capsys.readouterr().out
+@pytest.mark.parametrize(("page", "picture"), PLOTS.items())
+def test_a_plot_shown_is_the_one_that_its_command_draws(page, picture):
+    with Image.open(ROOT / picture) as shown:
+        if f"version{matplotlib.__version__}," not in shown.info["Software"]:
+            pytest.skip("another version of matplotlib drew the pictures, and its pixels differ")
+        run_page(ROOT / page)
+        with Image.open(Path(picture).name) as drawn:
+            assert drawn.size == shown.size
+            assert np.abs(np.asarray(drawn, float) - np.asarray(shown)).mean() < 0.01
+
+
+def test_the_notebook_gives_the_outputs_that_it_holds():
+    def outputs(notebook):
+        # A figure's text gives its size, which depends on the version of matplotlib.
+        return [
+            "a picture"
+            if "image/png" in x.get("data", ())
+            else x.get("text") or x.data["text/plain"]
+            for cell in notebook.cells
+            for x in cell.get("outputs", ())
+        ]
+
+    held = nbformat.read(ROOT / "examples/tour.ipynb", as_version=4)
+    assert outputs(run_notebook(ROOT / "examples/tour.ipynb")) == outputs(held) != []
+
+
+def test_the_quickstart_runs_twice_alike_and_its_next_steps_work():
+    first, second = (shell(f'python "{ROOT}/examples/quickstart.py"') for _ in range(2))
+    assert first == second
+    assert "Warning" not in first
+    assert re.search(rf"lr=0.1 +adam +0.10 +{1 / 10.9:.6f}", first)
+    trials, plot, _board = re.findall(r"uv run (tfevents .*?) +#", first)
+    assert shell(trials).splitlines()[1].startswith("lr=0.1")
+    assert shell(plot) == "Wrote loss.png\n"
 
 
 def test_the_namespace_page_lists_exactly_the_public_names():

@@ -1,7 +1,8 @@
 """Run the examples of a Markdown page, in the working directory, and check the outputs shown.
 
 `python` blocks are executed, `pycon` blocks are doctests, and `console` blocks are commands. A
-block after a comment that begins "<!-- not run" is passed over.
+`python` block that begins with a line such as "# job.py" is saved under that name instead, for a
+command to run. A block after a comment that begins "<!-- not run" is passed over.
 """
 
 import doctest
@@ -14,6 +15,13 @@ from pathlib import Path
 _BLOCK = re.compile(r"^(<!-- not run.*\n)?```(\w*)\n((?:.*\n)*?)```$", re.MULTILINE)
 _FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
+# For each page that shows the plot of one of its commands, where that picture is kept.
+PLOTS = {
+    "README.md": "docs/images/loss.png",
+    "vignettes/comparing.md": "vignettes/images/curves.png",
+    "vignettes/seeds.md": "vignettes/images/seeds.png",
+}
+
 
 def run_page(path):
     """Return the number of blocks run."""
@@ -25,11 +33,34 @@ def run_page(path):
     return count
 
 
+def run_notebook(path):
+    """Return a notebook with new outputs, from a Jupyter kernel in the working directory."""
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(path, as_version=4)
+    client = nbclient.NotebookClient(notebook, record_timing=False, coalesce_streams=True)
+    return client.execute(env=_environment())
+
+
+def _environment():
+    """Put this Python, and the `tfevents` beside it, first on the path."""
+    return os.environ | {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    }
+
+
 def shell(command):
     """Return what a command prints, on both streams."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    return subprocess.run(command, shell=True, env=os.environ | {"PATH": path}, **options).stdout
+    return subprocess.run(command, shell=True, env=_environment(), **options).stdout
+
+
+def _python(code, namespace):
+    if script := re.match(r"# (\w+\.py)\n", code):
+        Path(script[1]).write_text(code, encoding="utf-8")
+    else:
+        exec(code, namespace)
 
 
 def _pycon(code, namespace):
@@ -48,4 +79,4 @@ def _console(code, namespace):
         )
 
 
-_RUNNERS = {"python": exec, "pycon": _pycon, "console": _console}
+_RUNNERS = {"python": _python, "pycon": _pycon, "console": _console}
