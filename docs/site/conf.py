@@ -3,6 +3,7 @@
 The pages are the repository's own Markdown, so nothing in them is written for Sphinx alone.
 """
 
+import inspect
 import re
 import sys
 from unittest.mock import MagicMock
@@ -36,8 +37,9 @@ CONTENTS = {
 }
 
 myst_heading_anchors = 6  # Headings get the anchors that GitHub gives them.
-smartquotes = False  # It would turn --flags into dashes.
+smartquotes_action = "D"  # Only dashes: quotes in docstrings are Python's, and stay straight.
 nb_execution_mode = "off"  # The tests run the notebook, and check the outputs that it holds.
+nb_mime_priority_overrides = [("html", "text/html", None)]  # Tables as text, as on other pages.
 
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
@@ -63,6 +65,8 @@ html_extra_path = ["root"]
 html_copy_source = html_show_copyright = False
 copybutton_prompt_text, copybutton_prompt_is_regexp = r">>> |\.\.\. |\$ ", True
 
+# Not these two, which are as often a column and a method of `SummaryWriter`.
+_LINKED = set(tfevents_py.__all__) - {"value", "add_hparams"}
 _EXAMPLE_OR_CODE = re.compile(r"^ *>>> .*(?:\n.+)*|(?<!`)`([^`]+)`(?!`)", re.MULTILINE)
 
 
@@ -80,10 +84,9 @@ def translate_docstring(app, what, name, documented, options, lines):
     def markup(match):
         if not (code := match[1]):
             return match[0]
-        is_public = code in tfevents_py.__all__
         # The escaped space lets a letter follow, as in "`Logdir`s".
         end = "\\ " * match.string[match.end() : match.end() + 1].isalnum()
-        return (f":py:obj:`~{page_name(code)}`" if is_public else f"``{code}``") + end
+        return (f":py:obj:`~{page_name(code)}`" if code in _LINKED else f"``{code}``") + end
 
     text = _EXAMPLE_OR_CODE.sub(markup, "\n".join(lines))
     # Napoleon would take all that comes before a colon in this section for a type.
@@ -100,6 +103,14 @@ def page_name(name):
     return f"tfevents_py.{name}"
 
 
+def own_signature(app, what, name, documented, options, signature, returns):
+    """Give a logger its own arguments, not those of the stand-in for its framework's class."""
+    if what == "class" and name.startswith("tfevents_py.integrations."):
+        _self, *own = inspect.signature(documented.__init__).parameters.values()
+        return str(inspect.Signature([x.replace(annotation=x.empty) for x in own])), None
+    return None
+
+
 def check_reference(app, environment):
     """Fail the build if a public name has no entry."""
     for name in tfevents_py.__all__:
@@ -110,4 +121,5 @@ def check_reference(app, environment):
 def setup(app):
     app.connect("source-read", add_contents)
     app.connect("autodoc-process-docstring", translate_docstring, priority=400)  # before Napoleon
+    app.connect("autodoc-process-signature", own_signature)
     app.connect("env-check-consistency", check_reference)
