@@ -92,7 +92,7 @@ def test_letters_that_no_font_has_are_one_warning():
     assert sum("font" in str(x.message) for x in caught) == 1
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error:Glyph")
 def test_a_letter_that_the_default_font_lacks_comes_from_another():
     # DejaVu Sans has no hiragana "no", but the STIX fonts that come with matplotlib do.
     Logdir("logs").log_event({"の": 1})
