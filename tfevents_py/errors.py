@@ -131,5 +131,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise MissingExtraError(
             f"This needs {module.partition('.')[0]}, which comes with the `{extra}` extra. "
-            f"Install it with: pip install 'tfevents-py[{extra}]'"
+            f"In your clone of tfevents-py, run: pip install '.[{extra}]'"
         ) from error

@@ -244,7 +244,10 @@ def test_a_port_in_use_is_an_error():
         ("logs --path_prefix tb", "must start with slash"),
     ],
 )
-def test_a_mistake_is_one_message_and_leaves_nothing(arguments, message):
+def test_a_mistake_is_one_message_and_leaves_nothing(monkeypatch, arguments, message):
+    monkeypatch.setitem(
+        sys.modules, "tensorboard.compat.notf", None
+    )  # The command would leave one.
     trial("logs/a", {"lr": 1}, loss=1)
     handler = signal.getsignal(signal.SIGINT)
     result = CliRunner().invoke(main, ["board", *arguments.split()])

@@ -148,6 +148,8 @@ def test_the_projector_has_its_vectors_and_labels(logdirs, run):
         query = urlencode({"run": run, "name": embedding["tensorName"]})
         vectors = np.frombuffer(board.raw(f"data/plugin/projector/tensor?{query}"), "f4")
         labels = board.raw(f"data/plugin/projector/metadata?{query}")
+        tfe.Logdir("x/a").log_embedding(np.eye(2), tag="later")
+        assert len(board.plugin("projector/info", run=run)["embeddings"]) == 2
     assert (vectors.tolist(), labels.split()) == (list(range(6)), [b"p", b"q", b"r"])
 
 

@@ -111,7 +111,7 @@ def test_a_mistake_is_one_message(tmp, args, message):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    assert "tfevents-py[excel]" in tfevents("export", ".", "-o", "a.xlsx", status=1).stderr
+    assert "pip install '.[excel]'" in tfevents("export", ".", "-o", "a.xlsx", status=1).stderr
 
 
 @pytest.mark.usefixtures("sweep")

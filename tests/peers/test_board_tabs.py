@@ -1,7 +1,5 @@
 """Each tab of the board, in Chromium."""
 
-import os
-
 import numpy as np
 import pytest
 from support import plain
@@ -36,7 +34,9 @@ def url(tmp_path_factory):
                 cloud=tfe.summary_mesh(RANDOM.random((1, 99, 3))),
             )
         logdir.log_embedding(RANDOM.random((20, 4)), labels=list("abcdefghijklmnopqrst"))
-    plain.write(logs / "graph", [plain.Event(wall_time=1, graph_def=b"\n\x0d\n\x04node\x12\x05Other")])
+    plain.write(
+        logs / "graph", [plain.Event(wall_time=1, graph_def=b"\n\x0d\n\x04node\x12\x05Other")]
+    )
     with Board(logs, seeds=True, arguments=["--port=0"]) as board:
         yield board.url
 
@@ -48,7 +48,7 @@ def page():
 
 
 @pytest.fixture
-def tab(page, url, request):
+def tab(page, url):
     """Open a tab. No request that it makes may fail."""
     failures = []
 
@@ -64,9 +64,6 @@ def tab(page, url, request):
     page.on("response", note)
     yield go
     page.remove_listener("response", note)
-    if os.environ.get("SHOTS"):
-        page.wait_for_timeout(1500)
-        page.screenshot(path=f"/tmp/shots/{request.node.name}.png")
     assert failures == []
 
 
@@ -75,7 +72,7 @@ def test_time_series(tab):
     card = page.locator("scalar-card", has=page.locator("[title='loss']")).first
     card.scroll_into_view_if_needed()
     # Three seeds and their mean, each as it is and smoothed.
-    eventually(lambda: print(card.locator("line-chart .series-view path").count()) or card.locator("line-chart .series-view path").count() == 8)
+    eventually(lambda: card.locator("line-chart .series-view path").count() == 8)
     assert page.locator("runs-table").get_by_text("mean/all").count() == 1
 
 
@@ -130,5 +127,5 @@ def test_hparams(tab):
 
 
 def test_the_projector(tab):
-    status = tab("projector").frame_locator("iframe").locator("#status-bar")
+    status = tab("projector").locator("#status-bar")
     eventually(lambda: status.inner_text().split() == ["Points:", "20", "Dimension:", "4"])

@@ -12,6 +12,12 @@ from tfevents_py.board.upstream import provider
 from tfevents_py.core.storage.files import local_path
 
 
+class _Projector(projector_plugin.ProjectorPlugin):
+    def is_active(self) -> bool:
+        # The provider tells instead. The plugin's own search would import TensorFlow.
+        return False
+
+
 class ProjectorLoader(base_plugin.TBLoader):
     """Gives the projector real directories as its runs, where the other tabs have trials."""
 
@@ -21,10 +27,14 @@ class ProjectorLoader(base_plugin.TBLoader):
     def load(self, context: Any) -> Any:
         context = copy.copy(context)
         context.logdir, context.data_provider = _root(self._feed), self
-        return projector_plugin.ProjectorPlugin(context)
+        return _Projector(context)
 
     def list_runs(self, ctx: Any = None, **_: Any) -> list[Any]:
-        return [provider.Run(name, name, None) for name in embedding_runs(self._feed)]
+        runs, root = embedding_runs(self._feed), _root(self._feed)
+        # The projector reads its configs again only when the runs change, so one is made up.
+        configs = (os.stat(os.path.join(root, run, metadata.PROJECTOR_FILENAME)) for run in runs)
+        version = hash(tuple((status.st_size, status.st_mtime_ns) for status in configs))
+        return [provider.Run(name, name, None) for name in (*runs, f"version {version}")]
 
 
 def embedding_runs(feed: Feed) -> list[str]:
