@@ -127,5 +127,5 @@ def test_hparams(tab):
 
 
 def test_the_projector(tab):
-    status = tab("projector").locator("#status-bar")
-    eventually(lambda: status.inner_text().split() == ["Points:", "20", "Dimension:", "4"])
+    frame = tab("projector").frame_locator("iframe").frame_locator("iframe")
+    eventually(lambda: frame.locator(".numDataPoints").inner_text() == "20")

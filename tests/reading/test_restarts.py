@@ -98,6 +98,14 @@ CASES = {
         [log(x=R(40)), log(2, x=R(20, 30))],
         [{"x": (R(20), R(20, 30))}],
     ),
+    "even with one point in the first epoch": (
+        [log(x=[100, 200]), log(1, x=[200, 300])],
+        [{"x": ([100], [200, 300])}],
+    ),
+    "or if the job died in the second": (
+        [log(x=[99], val=[0]), log(1, x=[199], val=[1])],
+        [{"x": ([99], [199]), "val": ([0], [1])}],
+    ),
     "steps out of order after a marker": (
         [log(x=R(54)), ([("x", 52), ("x", 50), ("x", 51)], 50, {})],
         [{"x": (R(50), [52, 50, 51])}],

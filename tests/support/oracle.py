@@ -63,7 +63,11 @@ def lost(attempts, later):
     limits = {tag: steps[0] for tag, steps in shared.items() if steps and is_restart}
     for tag in () if marker is None else limits:
         first = min(step for step in shared[tag] if step >= marker or step == limits[tag])
-        has_other_units = sum(marker <= step < first for step in old[tag]) > 1
+        between = [step for step in old[tag] if marker <= step < first]
+        has_other_units = len(between) > 1
+        if len(between) == 1 and between[0] > marker:
+            gap = between[0] - max([0, *(step for step in old[tag] if step < marker)])
+            has_other_units = first - marker > 1.5 * gap
         limits[tag] = first if has_other_units else min(first, marker)
 
     def is_lost(tag, step):

@@ -136,7 +136,18 @@ class _Rule:
             step < first[rows].repeat(count[rows])
         )
         between[rows] = np.add.reduceat(inside, count[rows].cumsum() - count[rows], dtype=np.int64)
-        return np.where(between <= 1, np.minimum(first, marker), first)
+        has_other_units = between > 1
+        # So does one, if in the marker's units the job would have logged the tag again sooner.
+        for at in np.flatnonzero(between == 1).tolist():
+            steps = curves.steps(old[at])
+            lone, before = (
+                steps[steps >= marker[at]].min(),
+                steps[steps < marker[at]].max(initial=0),
+            )
+            has_other_units[at] = lone > marker[at] and first[at] - marker[at] > 1.5 * (
+                lone - before
+            )
+        return np.where(has_other_units, first, np.minimum(first, marker))
 
     def _reached(self, old: Array, limit: Array, replaced: Array) -> tuple[Array, Array]:
         """Return some rows' points, and which are at or past the `limit`, or `replaced`."""
