@@ -17,6 +17,7 @@ from tfevents_py.core.reading.following import Bookmark
 from tfevents_py.core.reading.meaning.judgement import LIVE
 from tfevents_py.core.reading.meaning.verdict import Verdict
 from tfevents_py.core.reading.stream import stream
+from tfevents_py.core.storage import EventFile
 from tfevents_py.errors import DamageError
 
 # An entry's address is its file's number, shifted by this, plus its place in that file.
@@ -49,26 +50,35 @@ class Addresses:
 
     def read(self, firsts: Array, lasts: Array) -> Iterator[tuple[Entries, Array]]:
         """Yield windows that cover some ranges of addresses, each with its entries' addresses."""
+        parts, cursors, bounds = zip(*self._covering(firsts, lasts), strict=True)
+        reached, ends = np.array(bounds).T
+        for entries in stream(parts, [], self._catalog.decoder, cursors):
+            if len(entries):
+                _, counts, own = entries.pieces()
+                yield entries, spans(reached[own], counts)
+                reached[own] += counts
+        if (reached != ends).any():
+            path = parts[(reached != ends).argmax()].path
+            raise DamageError(f"{path!r} has changed since it was read.")
+
+    def _covering(
+        self, firsts: Array, lasts: Array
+    ) -> Iterator[tuple[EventFile, Cursor, tuple[int, int]]]:
+        """Yield files that end at a milestone, each with a cursor at another, and the addresses."""
         miles: dict[int, set[int]] = {}
         for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
             file = first >> FILE_SHIFT
             low, high = (bisect_right(self._milestones[file], (x, math.inf)) for x in (first, last))
             miles.setdefault(file, set()).update(range(low - 1, high))
         for file, own in sorted(miles.items()):
+            mark, end = self._marks[file], (file << FILE_SHIFT) + int(self._catalog.sizes[file])
+            addresses, offsets = zip(
+                *self._milestones[file], (end, mark.cursor.offset), strict=True
+            )
             for start in sorted(x for x in own if x - 1 not in own):
-                yield from self._read(file, start, next(x for x in count(start) if x not in own))
-
-    def _read(self, file: int, start: int, stop: int) -> Iterator[tuple[Entries, Array]]:
-        """Read a file from one of its milestones up to another."""
-        mark, size = self._marks[file], int(self._catalog.sizes[file])
-        milestones = [*self._milestones[file], ((file << FILE_SHIFT) + size, mark.cursor.offset)]
-        (address, offset), (end, end_offset) = milestones[start], milestones[stop]
-        part = attrs.evolve(mark.file, size=end_offset)
-        for entries in stream([part], [], self._catalog.decoder, [Cursor(offset)]):
-            if len(entries):
-                yield entries, np.arange(address, address := address + len(entries))
-        if address != end:
-            raise DamageError(f"{part.path!r} has changed since it was read.")
+                stop = next(x for x in count(start) if x not in own)
+                part = attrs.evolve(mark.file, size=offsets[stop])
+                yield part, Cursor(offsets[start]), (addresses[start], addresses[stop])
 
 
 class Meaning:

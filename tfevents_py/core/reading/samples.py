@@ -5,6 +5,8 @@ and last point, its lowest and highest, and its first that is no finite number. 
 take back a part of a cell, or most of a track. Only those cells are read again.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tfevents_py.core.arrays import Array, first_in_each, firsts, spans
@@ -30,6 +32,15 @@ def ranks(places: Array) -> Array:
     """
     spread: Array = places * _GOLDEN
     return spread
+
+
+class _Stale(NamedTuple):
+    """The cells of a page that must be read again."""
+
+    rows: Array  # whether each row of the page is in one
+    first: Array  # the first row of each
+    last: Array  # the last address of each
+    parts: Array  # equal for those that will share a track
 
 
 class Samples(Tracks):
@@ -85,8 +96,16 @@ class Samples(Tracks):
                 is_kept[first_in_each(is_extreme, cells)] = True
         return np.flatnonzero(is_kept)
 
-    def _mend(self, page: Array, meaning: Meaning) -> None:
+    def _mend(self, tracks: list[int], meaning: Meaning) -> None:
         """Read again the cells that were cut, and what is left of tracks that were cut short."""
+        found = [self._find_stale(page, meaning) for page in self._pages(tracks) if self._size]
+        if any(len(x.first) for x in found):
+            self._sample_again(*(np.concatenate(x) for x in list(zip(*found, strict=True))[1:]))
+            for page, stale in zip(self._pages(tracks), found, strict=True):
+                self._replace(page, ~stale.rows)
+        super()._mend(tracks, meaning)
+
+    def _find_stale(self, page: Array, meaning: Meaning) -> _Stale:
         cells = _cells(page["track"], page["place"], page["address"])
         counts = np.diff(cells, append=len(page))
         first, last = page.take(cells), page.take(cells + counts - 1)
@@ -94,27 +113,30 @@ class Samples(Tracks):
         run, track = np.maximum.reduceat(runs, cells), first["track"].astype(np.int64)
         is_cut = run != np.minimum.reduceat(runs, cells)
         # A *part* is what stands of one track in one run. `left` counts the points of a cell's.
-        _, part = np.unique(track * (len(meaning.runs) + 1) + run, return_inverse=True)
-        left = np.bincount(part, (last["place"] - first["place"] + 1) * ~is_cut * (run >= 0))[part]
+        part = track * (len(meaning.runs) + 1) + run + 1
+        _, codes = np.unique(part, return_inverse=True)
+        sizes = (last["place"] - first["place"] + 1) * ~is_cut * (run >= 0)
+        left = np.bincount(codes, sizes)[codes]
 
         # Points that are gone must not count against those to come, which so begin a new track.
-        if self._size:
-            self._ended.update(track[left < self._counts[track]].tolist())
+        self._ended.update(track[left < self._counts[track]].tolist())
 
         share = self.top_ranks[track] / TOP_RANK
         is_scarce = (run >= 0) & ((left <= self._size) | (left * share < self._size / 2))
-        if (is_stale := (share < 1) & (is_cut | is_scarce)).any():
-            # Each cut cell becomes a track of its own, which is short enough to stay whole.
-            parts = np.where(is_cut, -1 - np.arange(len(cells)), part)
-            self._sample_again(first[is_stale], last["address"][is_stale], parts[is_stale])
-        is_listed = meaning.is_listed[first["address"] >> FILE_SHIFT]
-        self._replace(page, (is_listed & ~is_stale).repeat(counts))
+        is_stale = (share < 1) & (is_cut | is_scarce)
+        # Each cut cell becomes a track of its own, which is short enough to stay whole.
+        parts = np.where(is_cut, ~first["address"], part)
+        return _Stale(
+            is_stale.repeat(counts), *(x[is_stale] for x in (first, last["address"], parts))
+        )
 
     def _sample_again(self, first: Array, last: Array, parts: Array) -> None:
         """Sample some cells, given their `first` rows and `last` addresses, as a track per part."""
         _, examples, part = np.unique(parts, return_index=True, return_inverse=True)
         olds = first["track"][examples].tolist()
-        track = np.array([self._begin(self._tracks[x], self._files[x]) for x in olds])[part]
+        track = np.array([self._begin(self._tracks[x]) for x in olds])[part]
+        for number, address in zip(track.tolist(), last.tolist(), strict=True):
+            self._files[number].add(address >> FILE_SHIFT)
         labels = self._logs.catalog.decoder.labels
         label = np.array([labels.number(*self._tracks[x].label) for x in olds])[part]
         for entries, address in self._logs.addresses.read(first["address"], last):

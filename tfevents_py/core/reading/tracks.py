@@ -93,8 +93,7 @@ class Tracks(ABC):
         self._file_waiting()
         tracks, by_run = self._shown[1:3] if is_same and self._shown else ([], {})
         if (known := len(tracks)) < len(self._tracks):
-            for page in self._pages(self._sort_out(meaning, known)[1]):
-                self._mend(page, meaning)
+            self._mend(self._sort_out(meaning, known)[1], meaning)
             tracks, by_run = list(self._tracks), {run: list(x) for run, x in by_run.items()}
             for run, track in self._standing(meaning, known):
                 by_run.setdefault(meaning.runs[run], []).append(track)
@@ -109,14 +108,15 @@ class Tracks(ABC):
         """Return the rows of some whole tracks that are still worth keeping."""
         return page
 
-    def _mend(self, page: Array, meaning: Meaning) -> None:
-        """Bring some whole tracks into line with a meaning. The rows of lost files go."""
-        self._replace(page, meaning.is_listed[page["address"] >> FILE_SHIFT])
+    def _mend(self, tracks: list[int], meaning: Meaning) -> None:
+        """Bring some tracks into line with a meaning. The rows of files that have gone go too."""
+        for page in self._pages(tracks) if not meaning.is_listed.all() else ():
+            self._replace(page, meaning.is_listed[page["address"] >> FILE_SHIFT])
 
-    def _begin(self, track: Track, files: Iterable[int]) -> int:
+    def _begin(self, track: Track) -> int:
         self._tracks.append(track)
         self._pieces.append(())
-        self._files.append(set(files))
+        self._files.append(set())
         return len(self._tracks) - 1
 
     def _file_waiting(self) -> None:
@@ -167,7 +167,7 @@ class Tracks(ABC):
             first_rows = firsts(np.maximum.accumulate(codes))[new]
             for code, metadata in zip(new, _metadata(batch, first_rows), strict=True):
                 if self._is_new(name := names[code]):
-                    self._current[name] = self._begin(Track(name[1], metadata), ())
+                    self._current[name] = self._begin(Track(name[1], metadata))
         tracks = [self._current[name] for name in names]
         for track, number in zip(tracks, file, strict=True):
             self._files[track].add(number)
