@@ -13,7 +13,7 @@ from support.server import our_board
 
 from tfevents_py import Logdir, read_scalars
 from tfevents_py.board.feed import Feed
-from tfevents_py.core.reading import addresses, samples, tracks
+from tfevents_py.core.reading import LiveLogs, Verdict, addresses, find_logs, samples, tracks
 from tfevents_py.core.storage import EventFile
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfevents_py.errors.ResumeWarning")
@@ -56,6 +56,12 @@ def records(attempts, random):
             yield files[run], event
 
 
+def append(path, event):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(plain.framed(event))
+
+
 def check(feed, limit):
     table, view = read_scalars("logs"), feed.view
     shown = {
@@ -91,14 +97,27 @@ def test_after_every_refresh_the_points_are_those_of_a_fresh_read(limit, attempt
         patch.setattr(addresses, "_MILE", 100)
         feed = Feed(["logs"], None, limit, seeds=False)
         for path, event in records(attempts, random):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("ab") as file:
-                file.write(plain.framed(event))
+            append(path, event)
             if random.random() < 0.1:
                 feed.refresh()
                 check(feed, limit)
         feed.refresh()
         check(feed, limit)
+
+
+@settings(max_examples=15)
+@given(attempts=st.lists(ATTEMPT, min_size=2, max_size=4))
+def test_a_verdict_that_is_kept_as_the_log_grows_equals_a_new_one(attempts):
+    def meaning(verdict):
+        stretches, fates = verdict.look_up(np.arange(logs.catalog.sizes.sum()))
+        return [verdict.runs[x] for x in stretches], fates.tolist(), verdict.trials.records
+
+    shutil.rmtree("logs", ignore_errors=True)
+    logs = LiveLogs()
+    for path, event in records(attempts, np.random.default_rng(0)):
+        append(path, event)
+        logs.refresh(find_logs("logs"))
+        assert meaning(logs.verdict) == meaning(Verdict(logs.catalog, "latest"))
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfevents_py.core.arrays import Array, first_in_each, firsts, spans
+from tfevents_py.core.arrays import NEVER, Array, first_in_each, firsts, spans
 from tfevents_py.core.format.bulk.labels import Label
 from tfevents_py.core.reading.addresses import FILE_SHIFT, Meaning
 from tfevents_py.core.reading.live import LiveLogs
@@ -69,31 +69,40 @@ class Samples(Tracks):
             share = np.minimum(size / self._counts[own], 1)
             self.top_ranks[own] = np.minimum(self.top_ranks[own], share * TOP_RANK)
 
-        address, value = batch.address.take(order), batch.column("value").take(order)
-        kept = self._worth_keeping(track, place, address, value)
-        rows, order = np.empty(len(kept), SAMPLE), order.take(kept)
-        for name, x in {"track": track, "place": place, "address": address, "value": value}.items():
-            rows[name] = x.take(kept)
-        for name in ("step", "wall_time"):
-            rows[name] = batch.column(name).take(order)
+        columns = {"track": track, "place": place, "address": batch.address.take(order)}
+        columns |= {name: batch.column(name).take(order) for name in ("step", "value")}
+        kept = self._worth_keeping(**columns)
+        rows = np.empty(len(kept), SAMPLE)
+        rows["wall_time"] = batch.column("wall_time").take(order.take(kept))
+        for name, column in columns.items():
+            rows[name] = column.take(kept)
         return rows
 
     def _reduce(self, page: Array) -> Array:
-        columns = (page[name].copy() for name in ("track", "place", "address", "value"))
+        columns = (page[name].copy() for name in ("track", "place", "address", "step", "value"))
         return page.take(self._worth_keeping(*columns))
 
-    def _worth_keeping(self, track: Array, place: Array, address: Array, value: Array) -> Array:
+    def _worth_keeping(
+        self, track: Array, place: Array, address: Array, step: Array, value: Array
+    ) -> Array:
         is_kept = ranks(place) <= self.top_ranks.take(track)
-        if not is_kept.all():
-            cells = _cells(track, place, address)
-            counts = np.diff(cells, append=len(value))
-            is_kept[cells] = is_kept[cells + counts - 1] = True
-            if not (is_finite := np.isfinite(value)).all():
-                is_kept[first_in_each(~is_finite, cells)] = True
-                value = np.where(is_finite, value, np.nan)
-            for pick in (np.fmin, np.fmax):
-                is_extreme = value == pick.reduceat(value, cells).repeat(counts)
-                is_kept[first_in_each(is_extreme, cells)] = True
+        if is_kept.all():
+            return np.arange(len(is_kept))
+        cells = _cells(track, place, address)
+        counts = np.diff(cells, append=len(value))
+        is_kept[cells] = is_kept[cells + counts - 1] = True
+        if not (is_finite := np.isfinite(value)).all():
+            is_kept[first_in_each(~is_finite, cells)] = True
+            value = np.where(is_finite, value, np.nan)
+        extremes = [(np.fmin, value), (np.fmax, value)]
+        # A restart takes the steps from some step on, and perhaps a stray at 0. So these points
+        # show whether it cuts a cell. Where steps rise, they are just the first and the last.
+        is_rising = np.append(True, (step[1:] >= step[:-1]) & (step[:-1] != 0))
+        is_rising[cells] = True
+        if not is_rising.all():
+            extremes += [(np.fmin, step), (np.fmax, step), (np.fmin, np.where(step, step, NEVER))]
+        for pick, x in extremes:
+            is_kept[first_in_each(x == pick.reduceat(x, cells).repeat(counts), cells)] = True
         return np.flatnonzero(is_kept)
 
     def _mend(self, tracks: list[int], meaning: Meaning) -> None:
