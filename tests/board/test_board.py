@@ -144,6 +144,20 @@ def test_where_chooses_across_logdirs_and_goes_on_choosing():
         assert sorted(json.loads(board.raw("data/runs"))) == ["y/logs/a", "y/logs/new"]
 
 
+def test_where_follows_a_result_of_every_point():
+    for name, first in (("a", 9e5), ("b", 0)):
+        with Logdir(f"logs/{name}") as logdir:
+            logdir.log_series(range(300_000), valid={"loss": [first, *[1] * 299_999]})
+    with our_board("logs", where=["valid/loss.mean>3.9", "valid/loss.count>=300000"]) as board:
+        assert list(board.table()) == ["a"]
+        with Logdir("logs/b") as logdir:
+            logdir.log_series(range(300_000, 300_004), valid={"loss": 1})
+            board.refresh()
+            logdir.log_event(step=300_004, valid={"loss": 1e6})
+            board.refresh()
+        assert list(board.table()) == ["a", "b"]
+
+
 def test_damage_costs_only_the_damaged_record_and_is_told_once():
     path = plain.write("logs/a", [*POINTS[:2], b"\xff no event", *POINTS[2:]])
     path.write_bytes(path.read_bytes().replace(b"loss", b"lost", 1))

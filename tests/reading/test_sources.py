@@ -266,6 +266,8 @@ def test_they_work_wherever_hparams_do():
     frame = add_hparams(read_scalars("logs", tags="loss"), "logs")
     assert frame["lr"].tolist() == frame["value"].tolist()
     assert set(next(follow_scalars("logs", where="lr>1"))["run"]) == {"a2"}
+    with pytest.warns(TfeventsWarning, match="no metrics"):
+        assert next(follow_scalars("logs", where="loss>0")).empty
     assert ",8,2\n" in tfevents("export", "logs", "--hparams").stdout
     rewrite_logdir("logs", "copy", tags="loss", where={"lr": 2})
     assert table("copy") == {"a2": {"bs": 8, "lr": 2}}

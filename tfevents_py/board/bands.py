@@ -9,7 +9,7 @@ from tensorboard.plugins.custom_scalar import layout_pb2
 from tfevents_py.board.layout import SCALAR, TENSOR, About, Layout
 from tfevents_py.board.thinning import thin_whole
 from tfevents_py.board.view import Curve, View
-from tfevents_py.core.reading import Place, Points, Values
+from tfevents_py.core.reading import Place, Values, as_points
 from tfevents_py.core.storage.names import UniqueNames
 from tfevents_py.errors import warn
 from tfevents_py.tools.analysis.group_curves import group_labels
@@ -79,15 +79,9 @@ def _statistics(parts: _Parts, view: View) -> list[Curve]:
     """Return the mean, the lowest and the highest. They are worked out when first asked for."""
     if parts not in view.cache:
         seeds = [view.samples.rows([part]) for part in parts]
-        runs, tags = [run for run, _ in parts], ["tag"] * len(parts)
-        counts = np.array(list(map(len, seeds)))
-        columns = (
-            np.concatenate([x[name] for x in seeds]) for name in ("step", "value", "wall_time")
-        )
-        points = Points(runs, tags, counts, counts - 1, *columns)
-        (pooled,) = pool(
-            dict.fromkeys(runs, 0), MEAN_AND_RANGE, points, view.layout.trials
-        ).values()
+        points = as_points([(run, "", rows) for (run, _), rows in zip(parts, seeds, strict=True)])
+        group_of_run = dict.fromkeys(points.runs, 0)
+        (pooled,) = pool(group_of_run, MEAN_AND_RANGE, points, view.layout.trials).values()
         step, _, *statistics = pooled.columns
         # A mean has no times of its own, so it borrows those of its longest seed.
         longest = max(seeds, key=len)

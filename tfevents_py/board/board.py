@@ -22,7 +22,7 @@ class Board:
 
     Args:
         *logdirs: Directories, event files or URLs.
-        where: Only the trials with these hparams, as for `read_scalars`.
+        where: Only the trials that match, as for `read_scalars`.
         seeds: Add each setting's mean over its seeds as a run, with a band from the lowest seed
             to the highest.
         resume, hparams_from, on_damage: As for `read_scalars`.

@@ -13,14 +13,17 @@ from tfevents_py.core.reading import (
     LiveLogs,
     Logs,
     Meaning,
+    Result,
     Samples,
     Shown,
     Spots,
     Values,
     Where,
+    as_points,
     collecting_seldom,
     find_logs,
     home,
+    summarise,
 )
 
 _FIRST_PART = 32 << 20  # bytes of log, after which the page has something to show
@@ -39,7 +42,8 @@ class Feed:
         self._conditions, self._has_where, self._seeds = Conditions(where), where is not None, seeds
         self._logs = LiveLogs(**options, report=lambda message: None)
         # The seeds of a setting would be thinned to different steps.
-        self._samples, self._spots = Samples(self._logs, 0 if seeds else size), Spots(self._logs)
+        self._samples = Samples(self._logs, 0 if seeds else size, self._conditions.may_name)
+        self._spots = Spots(self._logs)
         self._revision: int | None = None
         self._trace_tags: dict[int, str] = {}
         self._read(Found([]))
@@ -49,7 +53,7 @@ class Feed:
         for part in _growing_parts(found):
             self._read(part)
         if self._has_where and not self.view.layout.chosen:
-            self._conditions.choose(self._logs.hparams)
+            self._conditions.choose(self._with_results(self.view.samples))
 
     def refresh(self) -> None:
         """Catch up. A logdir may be missing, since its writer will make it again."""
@@ -64,14 +68,21 @@ class Feed:
             return
         self._revision, meaning = None, Meaning(logs.verdict)
         samples, spots = (x.shown(meaning, is_same=is_same) for x in (self._samples, self._spots))
-        # After a restart, the points that follow may begin tracks of their own.
-        is_same = is_same and samples.by_run is self.view.samples.by_run
-        layout = self.view.layout if is_same else self._lay_out(samples, spots)
+        hparams = logs.hparams
+        if self._has_where:
+            matches = self._with_results(samples)
+            hparams = {name: x for name, x in hparams.items() if self._conditions(matches[name])}
+        # Even so, new points may have begun a track, or changed which trials match.
+        if is_same and samples.by_run is self.view.samples.by_run and [*hparams] == self._chosen:
+            layout = self.view.layout
+        else:
+            layout = self._lay_out(samples, spots, hparams)
+        self._chosen: list[str] = [*hparams]
         self.view: View = View(layout, samples, self._samples.top_ranks, spots, self._open)
         self._revision = logs.revision
 
-    def _lay_out(self, samples: Shown, spots: Shown) -> Layout:
-        trials, hparams = self._logs.verdict.trials, self._chosen_hparams()
+    def _lay_out(self, samples: Shown, spots: Shown, hparams: dict[str, Values]) -> Layout:
+        trials = self._logs.verdict.trials
         # A directory that only describes the sweep is no trial, and has no hparams to match.
         chosen = hparams if self._has_where else {place.trial for place in trials.places.values()}
         layout = Layout(self._logs.verdict, chosen, self._logs.name)
@@ -83,8 +94,19 @@ class Feed:
             add_bands(layout, hparams)
         return layout
 
-    def _chosen_hparams(self) -> dict[str, Values]:
-        return {name: x for name, x in self._logs.hparams.items() if self._conditions(x)}
+    def _with_results(self, samples: Shown) -> dict[str, Values]:
+        trials = self._logs.verdict.trials
+
+        def results(_: list[str], stats: list[str]) -> dict[tuple[str, str], Result]:
+            parts: dict[tuple[str, str], list[tuple[str, int]]] = {}
+            for run, tracks in samples.by_run.items():
+                for track in tracks:
+                    if self._conditions.may_name(tag := str(samples.tracks[track].label.tag)):
+                        parts.setdefault((run, tag), []).append((run, track))
+            points = as_points([(*key, samples.rows(own)) for key, own in parts.items()])
+            return summarise(stats, None, points, trials)
+
+        return self._conditions.with_results(self._logs.hparams, trials, results)
 
     def _open(self, runs: list[str]) -> Logs:
         found = find_logs(self.logdirs, missing_ok=True)

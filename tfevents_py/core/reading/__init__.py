@@ -29,7 +29,7 @@ from tfevents_py.core.reading.meaning.verdict import Verdict
 from tfevents_py.core.reading.points import Points, repeated_names
 from tfevents_py.core.reading.results import Best, Result, check_stats, summarise
 from tfevents_py.core.reading.rows import Rows
-from tfevents_py.core.reading.samples import TOP_RANK, Samples, last_logged, ranks
+from tfevents_py.core.reading.samples import TOP_RANK, Samples, as_points, last_logged, ranks
 from tfevents_py.core.reading.scalars import Scalars
 from tfevents_py.core.reading.selection import Metrics, Names, Patterns, StepRange, Steps, nearest
 from tfevents_py.core.reading.sources.config_files import described_directory, is_config_file

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from tfevents_py.core.reading.results import is_stat
+from tfevents_py.core.reading.meaning.trials import Trials
+from tfevents_py.core.reading.results import Result, is_stat
 from tfevents_py.core.reading.selection import nearest
 from tfevents_py.core.reading.sources.values import Values, natural
 from tfevents_py.errors import IncompatibleTypeError, InputError, SelectionError, first_few
@@ -13,6 +14,8 @@ from tfevents_py.records.base import identity
 from tfevents_py.records.config import flatten
 
 Where: TypeAlias = "Mapping[str, Any] | str | Iterable[str] | Callable[[Values], object] | None"
+# Given some metrics and stats, returns those stats of at least those metrics, by run and tag.
+Summarise = Callable[[list[str], list[str]], Mapping[tuple[str, str], Result]]
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r"(.+?)(<=|>=|!=|==|=|<|>)(.*)", re.DOTALL)
@@ -56,13 +59,30 @@ class Conditions:
             return False
         return bool(is_chosen) and all(condition.holds(values) for condition in self.each)
 
-    def results(self, trials: Mapping[str, Values]) -> dict[str, tuple[str, str]]:
-        """Return the metric and the stat that each name asks for, unless it is an hparam's."""
-        asked = {}
-        for name in {x.name for x in self.each}.difference(*trials.values()):
+    def may_name(self, tag: str) -> bool:
+        """Tell whether a condition could be about a tag's results, in whatever run."""
+        return any(f"/{tag}." in f"/{condition.name}." for condition in self.each)
+
+    def with_results(
+        self, hparams: Mapping[str, Values], trials: Trials, summarise: Summarise
+    ) -> dict[str, Values]:
+        """Return each trial's hparams, and the results that the conditions ask about.
+
+        A name that no trial has as an hparam is a metric, or a metric and a stat: "loss.min".
+        """
+        values, metrics, stats = {name: dict(own) for name, own in hparams.items()}, [], []
+        asked = list({x.name for x in self.each}.difference(*hparams.values()))
+        for name in asked:
             metric, _, stat = name.rpartition(".")
-            asked[name] = (metric, stat) if metric and is_stat(stat) else (name, "last")
-        return asked
+            has_stat = metric and is_stat(stat)
+            metrics.append(metric if has_stat else name)
+            stats.append(stat if has_stat else "last")
+        for (run, tag), result in summarise(metrics, stats).items() if asked else ():
+            place = trials.places[run]
+            for name, metric, x in zip(asked, metrics, result.stats, strict=True):
+                if place.metric(tag) == metric and place.trial in values:
+                    values[place.trial][name] = x
+        return values
 
     def choose(self, trials: Mapping[str, Values]) -> set[str]:
         """Return the trials that match. Matching none is an error."""

@@ -328,17 +328,11 @@ class Logs:
         self._around = Surroundings(self.runs, *found[1:], has_sources=self._has_sources)
 
     def _with_results(self) -> dict[str, Values]:
-        """Return each trial's hparams, and the results that `where` asks about."""
-        trials = {name: dict(values) for name, values in self.hparams.items()}
-        if asked := self.conditions.results(trials):
-            metrics, stats = (list(x) for x in zip(*asked.values(), strict=True))
+        def read(metrics: list[str], stats: list[str]) -> dict[Any, Any]:
             task = self._task(partial(summarise, stats, None), Metrics(metrics, "where", ()))
-            for (run, tag), result in self._read_in_parts(task).results.items():
-                place = self.trials.places[run]
-                for name, metric, x in zip(asked, metrics, result.stats, strict=True):
-                    if place.metric(tag) == metric and place.trial in trials:
-                        trials[place.trial][name] = x
-        return trials
+            return self._read_in_parts(task).results
+
+        return self.conditions.with_results(self.hparams, self.trials, read)
 
     def _read_in_parts(self, task: Task) -> Outcome:
         total, *others = outcomes = list(self.map(partial(read_part, task)))

@@ -5,6 +5,7 @@ and last point, its lowest and highest, and its first that is no finite number. 
 take back a part of a cell, or most of a track. Only those cells are read again.
 """
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from tfevents_py.core.arrays import NEVER, Array, first_in_each, firsts, spans
 from tfevents_py.core.format.bulk.labels import Label
 from tfevents_py.core.reading.addresses import FILE_SHIFT, Meaning
 from tfevents_py.core.reading.live import LiveLogs
+from tfevents_py.core.reading.points import Points
 from tfevents_py.core.reading.tracks import COLUMNS, Batch, Tracks
 
 SAMPLE = np.dtype([*COLUMNS, ("value", "f8"), ("place", "u4")])
@@ -46,28 +48,29 @@ class _Stale(NamedTuple):
 class Samples(Tracks):
     """Keeps at least `size` evenly spread points of each track, or all of them if that is 0.
 
+    It also keeps all points of the tags that `needs_all` names.
+
     A row's `place` counts the points of its track. It is one of the even sample if its rank is at
     most its track's item of `top_ranks`.
     """
 
-    def __init__(self, logs: LiveLogs, size: int) -> None:
+    def __init__(self, logs: LiveLogs, size: int, needs_all: Callable[[str], bool]) -> None:
         super().__init__(logs, _is_scalar, SAMPLE)
-        self._size = size and max(size, CELL)
+        self._size, self._needs_all = size and max(size, CELL), needs_all
+        self._is_thinned = np.zeros(0, bool)
         self._counts = np.zeros(0, np.int64)
         self.top_ranks = np.zeros(0, np.uint32)
 
     def _keep(self, batch: Batch, order: Array, track: Array) -> Array:
         starts = firsts(track)
         own, counts = track[starts], np.diff(starts, append=len(track))
-        more = len(self._tracks) - len(self._counts)
-        self._counts = np.append(self._counts, np.zeros(more, np.int64))
+        self._make_room()
         place = spans(self._counts[own], counts, np.uint32)
         self._counts[own] += counts
-        self.top_ranks = np.append(self.top_ranks, np.full(more, TOP_RANK, np.uint32))
-        if self._size:
-            size = max(self._size, _SHARED_ROOM // len(self._tracks))
-            share = np.minimum(size / self._counts[own], 1)
-            self.top_ranks[own] = np.minimum(self.top_ranks[own], share * TOP_RANK)
+        own = own[self._is_thinned[own]]
+        size = max(self._size, _SHARED_ROOM // len(self._tracks))
+        share = np.minimum(size / self._counts[own], 1)
+        self.top_ranks[own] = np.minimum(self.top_ranks[own], share * TOP_RANK)
 
         columns = {"track": track, "place": place, "address": batch.address.take(order)}
         columns |= {name: batch.column(name).take(order) for name in ("step", "value")}
@@ -77,6 +80,14 @@ class Samples(Tracks):
         for name, column in columns.items():
             rows[name] = column.take(kept)
         return rows
+
+    def _make_room(self) -> None:
+        """Extend the arrays to all tracks. They are copied, since a view may hold the old ones."""
+        new = self._tracks[len(self._counts) :]
+        is_thinned = [self._size and not self._needs_all(str(x.label.tag)) for x in new]
+        self._is_thinned = np.append(self._is_thinned, np.array(is_thinned, bool))
+        self._counts = np.append(self._counts, np.zeros(len(new), np.int64))
+        self.top_ranks = np.append(self.top_ranks, np.full(len(new), TOP_RANK, np.uint32))
 
     def _reduce(self, page: Array) -> Array:
         columns = (page[name].copy() for name in ("track", "place", "address", "step", "value"))
@@ -159,6 +170,16 @@ class Samples(Tracks):
             if len(rows := keys[spans(low, high - low)] % len(entries)):
                 batch = Batch([entries.take(rows)], [np.arange(len(rows))], address[rows])
                 self._file(batch, track[near].repeat(high - low))
+
+
+def as_points(series: Sequence[tuple[str, str, Array]]) -> Points:
+    """Put some series end to end. Each is given as its run, its tag and its rows."""
+    runs, tags, rows = [x[0] for x in series], [x[1] for x in series], [x[2] for x in series]
+    counts, lasts = (np.array(list(map(x, rows)), np.int64) for x in (len, last_logged))
+    table = np.concatenate([np.zeros(0, SAMPLE), *rows])
+    return Points(
+        runs, tags, counts, lasts, *(table[x].copy() for x in ("step", "value", "wall_time"))
+    )
 
 
 def last_logged(rows: Array) -> int:

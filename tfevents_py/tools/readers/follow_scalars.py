@@ -125,6 +125,8 @@ class _Feed:
         messages = [
             f"`{x.arg}` matches nothing yet for {y}. {nearest(y, z)}" for x, y, z in lacks if y
         ]
+        if self._has_where and not runs:
+            messages.append("`where` matches no trial yet. Here it sees hparams, but no metrics.")
         return runs, metrics, messages
 
 
