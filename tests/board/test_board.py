@@ -195,6 +195,40 @@ def test_a_run_that_is_renamed_and_a_logdir_that_vanishes_and_returns():
         assert board.curves() == {("a", "loss"): [(3, 3)]}
 
 
+def test_logs_that_come_back_are_shown_again():
+    plain.write("logs/a", POINTS)
+    with our_board("logs") as board:
+        os.rename("logs", "away")
+        board.refresh()
+        os.rename("away", "logs")
+        board.refresh()
+        assert board.scalars("a", "loss") == [(step, step) for step in range(4)]
+
+
+def test_a_step_of_more_than_32_bits_keeps_its_row():
+    plain.write("logs/a", [plain.scalar("loss", 2**40, 1)])
+    with our_board("logs") as board:
+        assert board.table() == {"a": {"trial": "a", "/loss": 1}}
+        assert board.scalars("a", "loss") == [(2**40, 1)]
+
+
+def test_a_restart_is_told_of_and_a_file_that_has_shrunk_holds_up_no_run():
+    with Logdir("logs/a") as logdir:
+        logdir.log_series(range(150_000), loss=1)
+    with our_board("logs") as board:
+        os.truncate(plain.event_files("logs")[0], 1000)
+        plain.job("logs/a", 4_000_000_000, plain.start(140_000), plain.scalar("loss", 140_000, 2))
+        plain.write("logs/b", POINTS)
+        with pytest.warns(TfeventsWarning) as caught:
+            board.refresh()
+        assert (board.scalars("a", "loss")[-1], len(board.scalars("b", "loss"))) == (
+            (140_000, 2),
+            4,
+        )
+    first, second = (str(x.message) for x in caught)
+    assert ("may lack a few points" in first, "a restart superseded" in second) == (True, True)
+
+
 def test_the_page_answers_while_the_logs_load(monkeypatch):
     for name in "abc":
         plain.write(f"logs/{name}", POINTS * (1 if name == "a" else 2))
@@ -239,6 +273,25 @@ def test_a_notebook_shows_the_page_and_follows_the_logs():
     again.close()
     assert is_closed(new_url)
     eventually(lambda: all(x.name != "tfevents feed" for x in threading.enumerate()))
+
+
+@pytest.mark.filterwarnings("ignore:The board is behind")
+def test_a_notebook_waits_for_its_logdir_and_outlives_an_error_in_where():
+    asked = []
+
+    def where(hparams):
+        asked.append(hparams["lr"])
+        return hparams["lr"] < 2
+
+    board = Board("logs", where=where, arguments=["--port=0"], interval=0.05)
+    with pytest.warns(TfeventsWarning, match="waits for it"):
+        board._repr_html_()
+    trial("logs/bad", {"lr": "auto"}, loss=1)
+    eventually(lambda: "auto" in asked)
+    shutil.rmtree("logs/bad")
+    trial("logs/good", {"lr": 1}, loss=1)
+    eventually(lambda: list(Server(board.url).table()) == ["good"])
+    board.close()
 
 
 def test_a_port_in_use_is_an_error():

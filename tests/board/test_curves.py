@@ -51,7 +51,9 @@ def test_values_are_exact_and_repeated_steps_stay():
 
 
 @pytest.mark.parametrize(
-    "steps", [[7, 31_337, 64_001, 99_998], range(50_001, 60_000, 333)], ids=["4", "31 close"]
+    "steps",
+    [[7, 31_337, 64_001, 99_998], range(50_001, 60_000, 333), range(9, N, 2500), range(9, N, 500)],
+    ids=["4", "31 close", "40", "200"],
 )
 def test_every_spike_stays_beside_larger_noise_elsewhere(steps):
     level = np.geomspace(10, 0.1, N)
@@ -75,6 +77,7 @@ def test_nans_and_infinities_stay():
     "values",
     [
         pytest.param(RANDOM.exponential(size=N), id="skewed noise"),
+        pytest.param(RANDOM.exponential(size=2000), id="a shorter curve of it"),
         *(pytest.param(1.0 * (np.arange(N) % n == 0), id=f"rhythm of {n}") for n in (2, 4, 5)),
     ],
 )
@@ -88,6 +91,7 @@ def test_tensorboards_option_sets_how_many_points(asked, count):
     assert (len(points), max(points)) == (count, 4999)
 
 
+@pytest.mark.filterwarnings("ignore::tfevents_py.errors.ResumeWarning")
 def test_a_download_has_every_point_that_stands():
     values = RANDOM.random(250_000)
     values[5] = math.nan
@@ -98,8 +102,7 @@ def test_a_download_has_every_point_that_stands():
     expected = [*values[:240_000], 2]
     query = "data/plugin/scalars/scalars?run=a[1]/valid&tag=loss&format="
     with our_board("logs") as board:
-        with pytest.warns(TfeventsWarning, match="superseded"):
-            header, *rows = csv.reader(io.StringIO(board.raw(query + "csv").decode()))
+        header, *rows = csv.reader(io.StringIO(board.raw(query + "csv").decode()))
         as_json = json.loads(board.raw(query + "json"))
     assert header == ["Wall time", "Step", "Value"]
     for table in (rows, as_json):

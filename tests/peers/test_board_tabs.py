@@ -22,6 +22,7 @@ def url(tmp_path_factory):
             loss = np.geomspace(2, 0.3, 50_000) * RANDOM.normal(1 + seed / 5, 0.03, 50_000)
             loss[SPIKES] += 2 * (seed == 0)
             logdir.log_series(range(50_000), loss=loss)
+            logdir.log_series(range(9), **{"acc (%)": np.arange(9) + seed})
     with tfe.Logdir(logs / "media") as logdir:
         for step in range(50):
             logdir.log_event(
@@ -111,7 +112,7 @@ def test_text(tab):
         ("histograms", "vz-histogram-timeseries g.histogram", 50),
         ("distributions", "vz-distribution-chart path.area", 8),
         ("pr_curves", "tf-pr-curve-card vz-line-chart2 path.line", 1),
-        ("custom_scalars", "tf-custom-scalar-margin-chart-card path.area", 1),
+        ("custom_scalars", "tf-custom-scalar-margin-chart-card path.area[d^=M]", 2),
         ("graphs", "tf-graph-scene g.node[data-name='node']", 1),
         ("mesh", "tf-mesh-loader canvas", 1),
     ],

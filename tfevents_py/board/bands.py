@@ -28,7 +28,7 @@ def add_bands(layout: Layout, hparams: Mapping[str, Values]) -> None:
         layout.make_up(run, tag, about, partial(_mean, parts))
         # With tags of their own, the single seeds stay out of the chart.
         for column, op in enumerate(MEAN_AND_RANGE.ops):
-            layout.make_up(name, f"band/{metric}/{op}", unlisted, partial(_band, parts, column))
+            layout.make_up(name, _band_tag(metric, op), unlisted, partial(_band, parts, column))
         layout.runs |= {name: 0.0, run: 0.0}
         metrics.add(metric)
     if not metrics:
@@ -36,7 +36,7 @@ def add_bands(layout: Layout, hparams: Mapping[str, Values]) -> None:
     page = layout_pb2.Layout()
     charts = page.category.add(title="Seeds").chart
     for metric in sorted(metrics):
-        mean, low, high = (f"band/{metric}/{op}" for op in MEAN_AND_RANGE.ops)
+        mean, low, high = (_band_tag(metric, op) for op in MEAN_AND_RANGE.ops)
         charts.add(title=metric).margin.series.add(value=mean, lower=low, upper=high)
     content = np.array(page.SerializeToString(), object)
     layout.make_up(name, "custom_scalars__config__", About("custom_scalars", TENSOR), content)
@@ -61,6 +61,11 @@ def _pooled_series(
             if trial in name_of and not is_final:
                 members.setdefault((name_of[trial], Place("", group), tag), []).extend(series.parts)
     return ((*key, tuple(parts)) for key, parts in members.items())
+
+
+def _band_tag(metric: str, op: str) -> str:
+    # The chart finds a run's name by the first bracket after its tag.
+    return f"band/{metric}/{op}".replace("(", "\N{FULLWIDTH LEFT PARENTHESIS}")
 
 
 def _mean(parts: _Parts, view: View, limit: int) -> Curve:

@@ -5,12 +5,20 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import ClassVar, Self
 
 from tfevents_py.core.reading import Found, HParamsFrom, Where, find_logs
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.files import absolute
-from tfevents_py.errors import TOLD, DamageError, InputError, import_extra, warn
+from tfevents_py.errors import (
+    TOLD,
+    DamageError,
+    InputError,
+    LogdirNotFoundError,
+    import_extra,
+    warn,
+)
 
 
 class Board:
@@ -60,8 +68,7 @@ class Board:
         from tfevents_py.board.server import Server
 
         self.url, self._interval = "", interval
-        places = tuple(map(absolute, logdirs))
-        self._key = places, repr((where, seeds, resume, hparams_from, arguments))
+        self._logdirs = places = tuple(map(absolute, logdirs))
         self._server = Server(places, arguments)
         options = {"resume": resume, "hparams_from": hparams_from, "on_damage": on_damage}
         self._feed = Feed(places, where, self._server.size, seeds=seeds, **options)
@@ -84,7 +91,12 @@ class Board:
         """Serve at `url` at once. The page fills as `refresh` or `follow` reads the logs."""
         if not self.url:
             with self._warning_once():
-                self._first = find_logs(self._feed.logdirs)
+                try:
+                    self._first = find_logs(self._logdirs)
+                except LogdirNotFoundError as error:
+                    if self._displayed.get(self._logdirs) is not self:
+                        raise
+                    warn(f"{error} The board waits for it.")  # A later cell may train.
             self._closed, self._follower = threading.Event(), None
             self.url = self._server.start(self._feed, self._told)
         return self
@@ -113,23 +125,35 @@ class Board:
     def close(self) -> None:
         """Stop serving and following."""
         self._closed.set()
+        if self._displayed.get(self._logdirs) is self:
+            del self._displayed[self._logdirs]
         if self.url:
             self.url = ""
             self._server.stop()
 
     def _repr_html_(self) -> str:
         # A cell that is run again would otherwise leave a board behind each time.
-        if (earlier := self._displayed.get(self._key, self)) is not self:
+        if (earlier := self._displayed.get(self._logdirs, self)) is not self:
             earlier.close()
-        self._displayed[self._key] = self.__enter__()
+        self._displayed[self._logdirs] = self
+        self.__enter__()
         if self._follower is None:
-            self._follower = threading.Thread(target=self.follow, name="tfevents feed", daemon=True)
+            follow = partial(self._follow_unattended, self._closed)
+            self._follower = threading.Thread(target=follow, name="tfevents feed", daemon=True)
             self._follower.start()
         url = html.escape(self.url)
         return (
             f'<a href="{url}" target="_blank">{url}</a>'
             f'<iframe src="{url}" width="100%" height="800" style="border: 0"></iframe>'
         )
+
+    def _follow_unattended(self, closed: threading.Event) -> None:
+        while not closed.wait(self._interval):
+            try:
+                self.refresh()
+            except Exception as error:  # No caller is there to catch it. It may be the user's own.
+                with self._warning_once():
+                    warn(f"The board is behind the logs, and will try again: {error!r}")
 
     @contextmanager
     def _warning_once(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """Follow some logdirs, and publish a view of them after each refresh."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from tfevents_py.board.bands import add_bands
@@ -25,6 +25,7 @@ from tfevents_py.core.reading import (
     home,
     summarise,
 )
+from tfevents_py.errors import ResumeWarning, warn
 
 _FIRST_PART = 32 << 20  # bytes of log, after which the page has something to show
 
@@ -52,7 +53,7 @@ class Feed:
         """Read the logs for the first time. It is an error if `where` then matches no trial."""
         for part in _growing_parts(found):
             self._read(part)
-        if self._has_where and not self.view.layout.chosen:
+        if self._has_where and self._logs.hparams and not self.view.layout.chosen:
             self._conditions.choose(self._with_results(self.view.samples))
 
     def refresh(self) -> None:
@@ -66,6 +67,7 @@ class Feed:
         is_same = logs.revision == self._revision
         if is_same and not has_news:
             return
+        logs.forget_missing()  # The gatherers are about to drop their rows.
         self._revision, meaning = None, Meaning(logs.verdict)
         samples, spots = (x.shown(meaning, is_same=is_same) for x in (self._samples, self._spots))
         hparams = logs.hparams
@@ -86,6 +88,7 @@ class Feed:
         # A directory that only describes the sweep is no trial, and has no hparams to match.
         chosen = hparams if self._has_where else {place.trial for place in trials.places.values()}
         layout = Layout(self._logs.verdict, chosen, self._logs.name)
+        self._tell_of_restarts(chosen)
         layout.add(samples)
         layout.add(spots)
         layout.name_traces(spots, self._trace_tags)
@@ -93,6 +96,16 @@ class Feed:
         if self._seeds:
             add_bands(layout, hparams)
         return layout
+
+    def _tell_of_restarts(self, chosen: Collection[str]) -> None:
+        verdict = self._logs.verdict
+        if any(verdict.trials.places[run].trial in chosen for run in verdict.restarted_runs()):
+            warn(
+                ResumeWarning(
+                    'The board leaves out the points that a restart superseded. `resume="all"` '
+                    "keeps them."
+                )
+            )
 
     def _with_results(self, samples: Shown) -> dict[str, Values]:
         trials = self._logs.verdict.trials

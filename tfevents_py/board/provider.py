@@ -66,7 +66,12 @@ class Provider(provider.DataProvider):
         return self._each(SCALAR, lambda view, x: _points(view.curve(x, downsample)), **query)
 
     def read_last_scalars(self, ctx: Any = None, **query: Any) -> ByRunAndTag:
-        return self._each(SCALAR, lambda view, x: _points(view.last(x))[0], **query)
+        def last(view: View, series: Series) -> _Point:
+            (point,) = _points(view.last(series))
+            # The HParams tab holds a step in 32 bits, and fails as a whole on a larger one.
+            return point._replace(step=max(min(point.step, 2**31 - 1), -(2**31)))
+
+        return self._each(SCALAR, last, **query)
 
     def read_tensors(self, ctx: Any = None, *, downsample: int, **query: Any) -> ByRunAndTag:
         def read(view: View, series: Series) -> list[Any]:

@@ -12,8 +12,8 @@ from tfevents_py.core.arrays import Array, first_in_each
 from tfevents_py.core.reading import ranks
 
 _STRETCH = 16  # points of the even sample, by which the level and spread near a point are judged
-_SPIKE = 3  # times as far out as a stretch's farthest point usually is
-_NOISE_ROOM, _SPIKE_ROOM = 0.02, 0.05  # as shares of the limit
+# As shares of the limit: the most spikes, the most breaks, and the spreads that noise may add.
+_SPIKE_ROOM, _BREAK_ROOM, _NOISE_ROOM = 0.25, 0.05, 0.02
 
 
 def thin(value: Array, rank: Array, is_even: Array, limit: int) -> Array:
@@ -33,7 +33,7 @@ def thin(value: Array, rank: Array, is_even: Array, limit: int) -> Array:
     else:
         # The start of each of some stretches that are no number, spread over the whole curve.
         breaks = np.flatnonzero(~is_finite & np.append(True, is_finite[:-1]))
-        landmarks.append(breaks[evenly(len(breaks), max(int(limit * _SPIKE_ROOM), 1))])
+        landmarks.append(breaks[evenly(len(breaks), max(int(limit * _BREAK_ROOM), 1))])
         if len(rows := np.flatnonzero(is_finite)):
             own, sample = value[rows], rows.searchsorted(np.sort(even[is_finite[even]]))
             landmarks += [rows[[own.argmax(), own.argmin()]], rows[_spikes(own, sample, limit)]]
@@ -72,14 +72,16 @@ def _spikes(value: Array, sample: Array, limit: int) -> Array:
         # In a flat stretch, whatever differs at all is a spike.
         spread = np.maximum(spread, max(np.abs(level).max() * 1e-9, 1e-150))
         score = np.abs(value / 2 - level.repeat(counts) / 2) / spread.repeat(counts)
-    usual = np.sort(np.maximum.reduceat(score, starts))[len(starts) // 2]
 
     # One row for each gap in the sample, so that a broad spike doesn't take all the room.
     gaps = np.append(0, sample[1:])
     tops = np.maximum.reduceat(score, gaps)
     rows = first_in_each(score == tops.repeat(np.diff(gaps, append=len(score))), gaps)
-    rows = rows[np.argsort(-tops)[: int(limit * _SPIKE_ROOM)]]
+    order = np.argsort(-tops)
+    rows = rows[order[: int(limit * _SPIKE_ROOM)]]
+    # A spike lies well past nine gaps in ten. Where there are many, it lies far past most.
+    bound = min(3 * tops[order[len(order) // 10]], 8 * tops[order[len(order) // 2]])
     # What may be mere noise is shown as far as it moves the mean by a small part of the spread.
     is_harmless = np.minimum(score[rows], limit).cumsum() <= limit * _NOISE_ROOM
-    spikes: Array = rows[(score[rows] > _SPIKE * usual) | is_harmless]
+    spikes: Array = rows[(score[rows] > bound) | is_harmless]
     return spikes

@@ -55,6 +55,10 @@ class Follower:
             mark.file = file
         return [self._marks[file.path] for file in files]
 
+    def forget_all_but(self, files: Sequence[EventFile]) -> None:
+        """Drop the bookmarks of all other files. One that comes back is read from its start."""
+        self._marks = {file.path: self._marks[file.path] for file in files}
+
     def behind(self, marks: Sequence[Bookmark]) -> list[Bookmark]:
         """Return the bookmarks with more to read, in reading order."""
         files, _ = in_reading_order(mark.file for mark in marks if mark.is_behind)

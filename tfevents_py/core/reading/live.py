@@ -90,6 +90,10 @@ class LiveLogs(Logs):
         self.report(catalog.damage)
         return behind
 
+    def forget_missing(self) -> None:
+        """Have the files that the last refresh lacked be read anew, if they come back."""
+        self._follower.forget_all_but(self.files)
+
     def news(self, found: Found) -> Iterator[Window]:
         """Refresh, and yield what hasn't been given before. Much of it is read twice, not held."""
         is_small = sum(x.size for x in found.events) - sum(x.size for x in self.files) <= MAX_PART

@@ -16,6 +16,7 @@ from tfevents_py.core.reading.addresses import FILE_SHIFT, Meaning
 from tfevents_py.core.reading.live import LiveLogs
 from tfevents_py.core.reading.points import Points
 from tfevents_py.core.reading.tracks import COLUMNS, Batch, Tracks
+from tfevents_py.errors import DamageError, StoreError, warn
 
 SAMPLE = np.dtype([*COLUMNS, ("value", "f8"), ("place", "u4")])
 CELL = 256
@@ -120,9 +121,15 @@ class Samples(Tracks):
         """Read again the cells that were cut, and what is left of tracks that were cut short."""
         found = [self._find_stale(page, meaning) for page in self._pages(tracks) if self._size]
         if any(len(x.first) for x in found):
-            self._sample_again(*(np.concatenate(x) for x in list(zip(*found, strict=True))[1:]))
-            for page, stale in zip(self._pages(tracks), found, strict=True):
-                self._replace(page, ~stale.rows)
+            count = len(self._tracks)
+            try:
+                self._sample_again(*map(np.concatenate, list(zip(*found, strict=True))[1:]))
+            except (DamageError, StoreError) as error:
+                self._pieces[count:] = [()] * (len(self._tracks) - count)
+                warn(f"Some curves may lack a few points before a restart. {error}")
+            else:
+                for page, stale in zip(self._pages(tracks), found, strict=True):
+                    self._replace(page, ~stale.rows)
         super()._mend(tracks, meaning)
 
     def _find_stale(self, page: Array, meaning: Meaning) -> _Stale:

@@ -2,7 +2,7 @@
 
 import copy
 from functools import cached_property
-from itertools import groupby
+from itertools import compress, groupby
 from operator import itemgetter
 from typing import Self
 
@@ -16,7 +16,7 @@ from tfevents_py.core.reading.meaning.directories import (
     is_scalar_group,
     runs_above,
 )
-from tfevents_py.core.reading.meaning.judgement import LIVE, Judgement
+from tfevents_py.core.reading.meaning.judgement import LIVE, SUPERSEDED, Judgement
 from tfevents_py.core.reading.meaning.timeline import Timeline
 from tfevents_py.core.reading.meaning.trials import Trials
 from tfevents_py.core.reading.sessions import END, Sessions
@@ -62,6 +62,13 @@ class Verdict:
         """Return the place in `runs`, and the fate, of some entries."""
         fate = np.zeros(len(entries), np.uint8) if self.fate is None else self.fate[entries]
         return self.starts.searchsorted(entries, "right") - 1, fate
+
+    def restarted_runs(self) -> set[str]:
+        """Return the runs in which any entry is superseded."""
+        if self.fate is None:
+            return set()
+        has_any = np.logical_or.reduceat(self.fate == SUPERSEDED, self.starts)
+        return set(compress(self.runs, has_any))
 
     def grown(self) -> Self:
         """Return this verdict for a catalog whose files have gained entries that all stand.
