@@ -22,10 +22,11 @@ from tfevents_py.monitor.runs import MICROSECONDS, RunLike
 from tfevents_py.monitor.scheme import TIME, Metric, repeats_a_tag
 from tfevents_py.records import SessionEndInfo, SessionStartInfo, SummaryValue
 from tfevents_py.records.config import HParams
+from tfevents_py.records.hparams import EndStatus
 
 log = logging.getLogger("tfevents_py.monitor")
 
-_ENDS = {"completed": "success", "terminated": "success", "error": "failure"}
+_ENDS: dict[str, EndStatus] = {"completed": "success", "terminated": "success", "error": "failure"}
 _NOT_ENDED = ("running", "pending", "staged")
 
 

@@ -96,9 +96,10 @@ def runs_in(logdir: Location, *, where: Where = None) -> list[Run]:
         trials, own_files, runs = logs.verdict.trials, _own_files(logs.verdict), []
         for name in logs.chosen_trials():
             directory = trials.homes.get(name, name)
-            status = (end := trials.end(name)) and _STATUS_OF_END.get(end.status)
+            status = _STATUS_OF_END.get(end.status, "") if (end := trials.end(name)) else ""
             path = os.path.normpath(os.path.join(root, directory))
-            runs.append(Run(name, path, logs.hparams[name], status, logs=own_files.get(name)))
+            files = tuple(own_files.get(name, ()))
+            runs.append(Run(name, path, logs.hparams[name], status, logs=files))
     return [run for run in runs if matches(dict(run.flags))]
 
 
