@@ -10,10 +10,14 @@ import sys
 import warnings
 from collections.abc import Iterable
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
     from tfevents_py.records import Damage
+
+# What a reader does about bytes that it has to skip.
+OnDamage: TypeAlias = Literal["warn", "raise", "ignore"]
+Word = TypeVar("Word", bound=str)
 
 
 class TfeventsError(Exception):
@@ -33,7 +37,12 @@ class IncompatibleSizeError(InputError):
 
 
 class LossyCastError(InputError):
-    """A cast would change a value. `positions` counts from 0 within `arg`."""
+    """A conversion would change a value, as turning 2.5 into a whole number would.
+
+    Attributes:
+        arg: The name of the argument.
+        positions: Which of its items would change, counted from 0.
+    """
 
     def __init__(self, message: str, arg: str = "", positions: tuple[int, ...] = ()) -> None:
         super().__init__(message)
@@ -108,11 +117,11 @@ def first_few(names: Iterable[str], most: int) -> str:
     return ", ".join(given[:most]) + ", ..." * (len(given) > most)
 
 
-def check_choice(given: object, choices: tuple[str, ...], arg: str) -> str:
+def check_choice(given: object, choices: tuple[Word, ...], arg: str) -> Word:
     """Return `given` if it is one of `choices`."""
     if not isinstance(given, str) or given not in choices:
         raise InputError(f"`{arg}` must be one of {', '.join(map(repr, choices))}, not {given!r}.")
-    return given
+    return choices[choices.index(given)]
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

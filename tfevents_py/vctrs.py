@@ -1,13 +1,15 @@
 """The casting rules of R's vctrs, for Python values.
 
-A vector is a sequence or an array, and comes back as a tuple. Anything else is a single value.
-`None` is the missing value. Types combine as bool < int < float, and otherwise only with
-themselves. A cast succeeds only if it changes nothing.
+A vector is a sequence, an array or a table's rows, and comes back as a tuple. Anything else is a
+single value. `None` is the missing value, and pandas' `NA` counts as None. Types combine as
+bool < int < float, and otherwise only with themselves. NumPy's types count as Python's, so
+`np.float32` means `float`. A cast succeeds only if it changes nothing.
 """
 
 import math
 import reprlib
-from collections.abc import Iterable, Mapping, Set
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import attrs
@@ -31,14 +33,17 @@ __all__ = [
 
 _NUMBERS = (bool, int, float)
 _ATOMS = (*_NUMBERS, str, bytes)
+_BY_DTYPE_KIND = {"b": bool, "i": int, "u": int, "f": float, "U": str, "S": bytes}
 
 
 def vec_ptype2(x: object, y: object, *, x_arg: str = "x", y_arg: str = "y") -> type | None:
     """Find the type that holds both `x` and `y`.
 
     Args:
-        x, y: Values, vectors or types.
-        x_arg, y_arg: What an error calls them.
+        x: A value, a vector or a type.
+        y: Another.
+        x_arg: What an error calls `x`.
+        y_arg: What an error calls `y`.
 
     Returns:
         The richer type, or None if both hold only missing values.
@@ -69,7 +74,7 @@ def vec_cast(x: object, to: object, *, x_arg: str = "x") -> Any:
 
     Args:
         x: A value or a vector.
-        to: A type, or a value of that type.
+        to: A type, or a value or an array of that type. The array may be empty.
         x_arg: What an error calls `x`.
 
     Returns:
@@ -95,12 +100,11 @@ def vec_c(*args: object) -> tuple[Any, ...]:
     >>> vec_c(1, [2.5, None])
     (1.0, 2.5, None)
     """
-    args = tuple(as_items(arg) for arg in args)
     target = vec_ptype_common(*args)
     return tuple(
         item
         for index, arg in enumerate(args)
-        for item in vec_cast(arg, target, x_arg=f"args[{index}]")
+        for item in vec_cast(as_items(arg), target, x_arg=f"args[{index}]")
     )
 
 
@@ -111,12 +115,12 @@ def vec_size(x: object) -> int:
         x: A value or a vector.
 
     Returns:
-        The length of a vector, and 1 for anything else, text included.
+        The length of a vector, the number of a table's rows, or 1 for anything else, even text.
 
     >>> vec_size("adam"), vec_size([8, 16])
     (1, 2)
     """
-    return len(as_items(x))
+    return len(x) if is_vector(x) else 1  # type: ignore[arg-type]
 
 
 def vec_recycle_common(*args: object) -> tuple[tuple[Any, ...], ...]:
@@ -167,9 +171,9 @@ def cast_one(x: object, to: type, arg: str) -> Any:
     """Cast a single value that may not be missing."""
     if type(x) is to:
         return x
-    if x is None:
-        raise IncompatibleTypeError(f"`{arg}` must be a <{to.__name__}>, not None.")
-    return _cast_all((x,), to, arg)[0]
+    if (cast := _cast_all((x,), to, arg)[0]) is None:
+        raise IncompatibleTypeError(f"`{arg}` must be a <{to.__name__}>, not {x}.")
+    return cast
 
 
 def common_size(sizes: Iterable[tuple[str, int]]) -> int:
@@ -198,6 +202,8 @@ def unwrap(x: Any) -> Any:
     """Return the Python value in a NumPy scalar or a 0-d tensor, and anything else as it is."""
     if hasattr(type(x), "shape") and not isinstance(x, type) and x.shape == ():
         return only_item(x)
+    if x is getattr(sys.modules.get("pandas"), "NA", None):
+        return None
     return bytes(x) if isinstance(x, bytearray) else x
 
 
@@ -219,18 +225,46 @@ def as_items(x: Any) -> tuple[Any, ...]:
             return tuple(sorted(x))
         except TypeError:
             return tuple(sorted(x, key=repr))
-    return tuple(x) if is_vector(x) else (x,)
+    if not is_vector(x):
+        return (x,)
+    if hasattr(type(x), "itertuples"):  # Iterating a DataFrame would give its columns' names.
+        return tuple(x.itertuples(index=False, name=None))
+    if hasattr(getattr(x, "dtype", None), "na_value"):  # pandas has several missing values.
+        return tuple(None if gap else item for item, gap in zip(x, x.isna(), strict=True))
+    return tuple(x)
 
 
 def _ptype(x: object) -> type:
     return next((atom for atom in _ATOMS if isinstance(x, atom)), type(x))
 
 
+def _declared_ptype(x: object) -> type | None:
+    """Return the type that `x` is, or that its dtype stands for, whatever its items."""
+    numpy = sys.modules.get("numpy")
+    if isinstance(x, type):
+        if not numpy or not issubclass(x, numpy.generic):
+            return x
+        return _BY_DTYPE_KIND.get(numpy.dtype(x).kind, x)
+    dtype = x if numpy and isinstance(x, numpy.dtype) else getattr(x, "dtype", None)
+    return _BY_DTYPE_KIND.get(getattr(dtype, "kind", ""))
+
+
+def _ptypes(x: object, name: str) -> Iterator[tuple[str, type]]:
+    """Yield each type in `x`, with a name for the first item that has it."""
+    if declared := _declared_ptype(x):
+        yield name, declared
+        return
+    items, seen = as_items(x), set()
+    for position, item in enumerate(map(unwrap, items)):
+        if item is not None and type(item) not in seen:
+            seen.add(type(item))
+            yield f"{name}[{position}]" if len(items) > 1 else name, _ptype(item)
+
+
 def _common(named: Iterable[tuple[str, object]]) -> type | None:
     owner, common = "", None
-    for name, x in named:
-        items = (unwrap(item) for item in as_items(x) if item is not None)
-        for ptype in [x] if isinstance(x, type) else map(_ptype, items):
+    for arg, x in named:
+        for name, ptype in _ptypes(x, arg):
             if common is None:
                 owner, common = name, ptype
             elif common in _NUMBERS and ptype in _NUMBERS:

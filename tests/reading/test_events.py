@@ -98,7 +98,7 @@ def test_record_columns_behave_in_pandas():
     assert (table["event"] == table["event"][2]).tolist() == [False, False, True, False, False]
     assert len(pd.concat([table, table]).drop_duplicates("event")) == 5
     pd.testing.assert_frame_equal(table, collect_events())
-    assert "Event(wall_time=" in repr(table)
+    assert "<a: 0>" in repr(table)
     table.loc[1, "summary"] = None
     table.loc[2] = table.loc[4]
     assert value(table["summary"], as_list=True) == [None, None, 3, 2, 3]

@@ -1,7 +1,7 @@
+import itertools
 import math
 import pickle
 
-import attrs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,15 +17,16 @@ from tfevents_py import (
     LossyCastError,
     MetricInfo,
     MetricName,
+    SessionEndInfo,
     SessionStartInfo,
     SummaryMetadata,
     SummaryValue,
-    as_event,
     events_logdir,
     hparams_hparam,
+    read_experiment,
+    read_sessions,
     value,
 )
-from tfevents_py.core.kinds.hparams import hparams_summary
 from tfevents_py.records import Audio, Histogram, Image, SessionLog, Tensor
 
 texts, floats = st.text(max_size=8), st.floats()
@@ -39,10 +40,11 @@ infos = st.builds(HParamInfo, texts, texts, texts, domain_discrete=domains | st.
 )
 names = st.builds(MetricName, texts, texts)
 metrics = st.builds(MetricInfo, names, texts, texts, st.sampled_from(["training", None]))
-lists = [st.lists(x, max_size=3) for x in (infos, metrics)]
-plugin_records = st.builds(Experiment, texts, texts, texts, floats, *lists) | st.builds(
-    SessionStartInfo, texts, floats, hparams, texts, texts
-)
+lists = [st.lists(x, max_size=3, unique_by=lambda x: x.name) for x in (infos, metrics)]
+sweeps = st.builds(Experiment, texts, texts, texts, floats, *lists)
+starts = st.builds(SessionStartInfo, texts, floats, hparams, texts, texts)
+statuses = st.sampled_from(["unknown", "success", "failure", "running"])
+plugin_records = sweeps | starts | st.builds(SessionEndInfo, statuses, floats)
 contents = {
     "value": floats,
     "image": st.builds(Image, *[st.integers(0, 2**31 - 1)] * 3, blobs),
@@ -67,23 +69,21 @@ events = st.one_of(
 )
 
 
-class Verbatim(Event):
-    """An event to be logged as it is."""
-
-
-as_event.register(
-    Verbatim, lambda x, step, wall_time, name: [Event(*attrs.astuple(x, recurse=False))]
-)
-
-
 @given(events, plugin_records)
 def test_a_record_reads_back_equal(tmp_path_factory, event, record):
     with Logdir(tmp_path_factory.mktemp("log")) as logdir:
-        logdir.log_event(Verbatim(*attrs.astuple(event, recurse=False)))
-        logdir.log_event(hparams_summary(record))
+        logdir.log_event(event, record)
     _, first, second = events_logdir(logdir)
     assert (first, value(second)) == (event, record)
     assert hash(first) == hash(event)
+
+
+@given(sweeps, starts)
+def test_the_readers_give_the_records_back(tmp_path_factory, sweep, start):
+    with Logdir(tmp_path_factory.mktemp("log")) as logdir:
+        logdir.log_event(sweep)
+        logdir.log_hparams(start)
+    assert (read_experiment(logdir), read_sessions(logdir)) == (sweep, {".": start})
 
 
 @given(events | plugin_records)
@@ -145,6 +145,19 @@ def test_a_pair_is_two_values_and_a_type_casts_the_domain():
     )
 
 
+def test_a_new_domain_brings_its_own_type():
+    units = HParamInfo("u", domain_discrete=[8, 16])
+    assert repr(units.replace(domain_discrete=[True, False]).domain_discrete) == "(True, False)"
+    assert units.replace(domain_discrete=["a"]).type == "string"
+    assert units.replace(domain_discrete=None).type == "float64"
+    assert HParamInfo("u", type="bool").replace(domain_discrete=[1]).type == "bool"
+
+
+def test_a_generator_may_be_the_domain():
+    assert hparams_hparam("x", (2**n for n in range(3))).domain_discrete == (1, 2, 4)
+    assert HParamInfo("x", domain_discrete=map(str, [1])).domain_discrete == ("1",)
+
+
 @pytest.mark.parametrize(
     ("make", "error", "message"),
     [
@@ -154,7 +167,8 @@ def test_a_pair_is_two_values_and_a_type_casts_the_domain():
         (lambda: Interval(1, 0), InputError, "min_value"),
         (lambda: Interval(0, math.nan), InputError, "NaN"),
         (lambda: Interval(None, 1), IncompatibleTypeError, "min_value"),
-        (lambda: hparams_hparam("wd", [1, "auto"]), IncompatibleTypeError, "wd"),
+        (lambda: hparams_hparam("wd", [1, "auto"]), IncompatibleTypeError, r"wd\[0.*wd\[1"),
+        (lambda: hparams_hparam("wd", itertools.count()), InputError, "wd.*1,000,000"),
         (lambda: hparams_hparam("wd", {"min": 0}), InputError, "min_value"),
         (lambda: HParamInfo("x", type="bool", domain_discrete=[2]), LossyCastError, "x"),
         (lambda: HParamInfo("x", type="int"), InputError, "must be one of"),

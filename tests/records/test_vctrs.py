@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,6 +21,7 @@ from tfevents_py.vctrs import (
     vec_ptype2,
     vec_ptype_common,
     vec_recycle_common,
+    vec_size,
 )
 
 
@@ -102,6 +104,38 @@ def test_no_cast_changes_a_value(x, to):
         assert (isinstance(x, float) and math.isinf(x)) or to(x) != x
     else:
         assert (type(cast), cast) == (to, x)
+
+
+@pytest.mark.parametrize(
+    ("x", "to", "cast"),
+    [
+        ([1, 2], np.array([], float), "(1.0, 2.0)"),
+        ([1, 2], np.float64, "(1.0, 2.0)"),
+        ([1.0], np.dtype("int8"), "(1,)"),
+        ([1], pd.Series([], dtype="boolean"), "(True,)"),
+        (pd.Series([1, None], dtype="Int64"), float, "(1.0, None)"),
+        (pd.Series(["a", None]), str, "('a', None)"),
+        ([1, pd.NA], float, "(1.0, None)"),
+        (pd.Series([math.nan]), float, "(nan,)"),
+    ],
+)
+def test_numpy_and_pandas_types_count_as_pythons(x, to, cast):
+    assert repr(vec_cast(x, to)) == cast
+
+
+def test_an_empty_array_keeps_its_type():
+    assert repr(vec_c(np.array([], float), 1)) == "(1.0,)"
+
+
+def test_a_required_field_refuses_na():
+    with pytest.raises(IncompatibleTypeError, match="min_value"):
+        Interval(pd.NA, 1)
+
+
+def test_a_table_is_a_vector_of_rows():
+    table = pd.DataFrame({"a": [1, 2, 3]})
+    assert vec_size(table) == 3
+    assert vec_recycle_common(table, "x") == (((1,), (2,), (3,)), ("x", "x", "x"))
 
 
 def test_only_size_one_recycles():

@@ -87,6 +87,57 @@ def test_configs_flatten_to_dotted_names():
     assert read_hparams("logs") == {".": {"opt.lr": 0.1, "a.b": 1, "w.0": 2, "trial_id": 3}}
 
 
+class Defaults:
+    epochs = 3
+    _private = 1
+
+    @property
+    def slow(self):
+        raise AssertionError
+
+    def method(self):
+        pass
+
+
+class Config(Defaults):
+    def __init__(self, **settings):
+        vars(self).update(settings)
+
+
+class Slotted:
+    __slots__ = ("lr", "unset")
+
+    def __init__(self):
+        self.lr = 0.1
+
+
+@pytest.mark.parametrize(
+    ("config", "stored"),
+    [
+        (Config(lr=0.1, device=Device()), {"epochs": 3, "lr": 0.1, "device": "cuda:0"}),
+        (Config(epochs=5, opt=Slotted()), {"epochs": 5, "opt.lr": 0.1}),
+        (Defaults, {"epochs": 3}),
+    ],
+)
+def test_a_plain_object_gives_a_column_for_each_attribute(config, stored):
+    log_hparams(config)
+    assert read_hparams("logs") == {".": stored}
+
+
+def test_a_pydantic_model_gives_a_column_for_each_field():
+    pydantic = pytest.importorskip("pydantic")
+
+    class Inner(pydantic.BaseModel):
+        lr: float = 0.1
+
+    class Outer(pydantic.BaseModel, extra="allow"):
+        opt: Inner = Inner()
+        login: pydantic.SecretStr
+
+    log_hparams(Outer(login="hunter2", seed=1))
+    assert read_hparams("logs") == {".": {"opt.lr": 0.1, "login": "**********", "seed": 1}}
+
+
 @pytest.mark.parametrize(
     ("config", "message"),
     [
@@ -95,6 +146,9 @@ def test_configs_flatten_to_dotted_names():
         ({"big": range(10**12)}, "`big`"),
         ({"weights": pd.DataFrame({"a": [1]})}, "`weights`.*table"),
         (0.1, "`hparams`"),
+        ("config.yaml", "`hparams`"),
+        (Path("config.yaml"), "`hparams`"),
+        (object(), "`hparams`"),
     ],
 )
 def test_what_cannot_be_stored_is_refused_by_name(config, message):

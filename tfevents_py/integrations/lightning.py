@@ -12,10 +12,11 @@ from lightning.pytorch.utilities import rank_zero_only
 
 from tfevents_py.core.storage import Location
 from tfevents_py.integrations.trial_log import TrialLog
+from tfevents_py.records.hparams import EndStatus
 from tfevents_py.summary_writer import SummaryWriter
 
 # A job that SLURM requeues is "finished" too, but its training hasn't ended.
-_STATUSES = {"success": "success", "failed": "failure"}
+_STATUSES: dict[str, EndStatus] = {"success": "success", "failed": "failure"}
 
 
 # The base only names directories. For a logger that isn't one of Lightning's own two,

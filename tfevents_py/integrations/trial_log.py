@@ -1,14 +1,11 @@
 """One trial's log, as a framework's hooks fill it: hparams, a start, metrics and an end."""
 
 import atexit
-import dataclasses
 import math
 import os
 import sys
 import time
-from argparse import Namespace
 from collections.abc import Mapping
-from types import SimpleNamespace
 from typing import Any
 
 from tfevents_py.core.kinds.hparams import changed_names, combine, hparams_summary
@@ -16,7 +13,8 @@ from tfevents_py.core.storage.files import Location, absolute, is_url
 from tfevents_py.errors import InputError, warn
 from tfevents_py.records import SessionEndInfo
 from tfevents_py.records.base import checked_key
-from tfevents_py.records.config import HParam, NestingGuard, flatten
+from tfevents_py.records.config import HParam, flatten
+from tfevents_py.records.hparams import EndStatus
 from tfevents_py.summary_writer import SummaryWriter
 from tfevents_py.summary_writer.casts import scalar, whole_step
 from tfevents_py.vctrs import as_items
@@ -45,7 +43,7 @@ class TrialLog:
         """Log what is new in some configs. Where they share a name, the later one holds."""
         hparams: dict[str, HParam] = {}
         for config in configs:
-            hparams |= flatten([_storable(config, (), NestingGuard())])
+            hparams |= flatten([config], is_collected=True)
         if changed_names(self._hparams, hparams):
             self._start_afresh()
         if hparams.keys() - self._hparams.keys():
@@ -85,7 +83,7 @@ class TrialLog:
                 warn(f"`{tag}` was not logged. {error}")
         self._active_at = time.time()
 
-    def end(self, status: str | None, wall_time: float | None = None) -> None:
+    def end(self, status: EndStatus | None, wall_time: float | None = None) -> None:
         """Record how training ended, if it has, and close the files. More may still be logged."""
         atexit.unregister(self._end_at_exit)
         if self._writer is None:
@@ -128,22 +126,3 @@ def torch_rank() -> int:
     """Return this process's rank in torch's process group, or 0 if it is in none."""
     group = sys.modules.get("torch.distributed")
     return group.get_rank() if group and group.is_available() and group.is_initialized() else 0
-
-
-def _storable(x: Any, path: tuple[str, ...], guard: NestingGuard) -> Any:
-    """Put its class in the place of each value that can't be an hparam.
-
-    Frameworks collect a config by themselves, so the user has no say in what it holds.
-    """
-    try:
-        flatten([{"x": x}])
-    except InputError:
-        if isinstance(x, Namespace | SimpleNamespace):
-            x = vars(x)
-        elif dataclasses.is_dataclass(x):
-            x = {field.name: getattr(x, field.name, None) for field in dataclasses.fields(x)}
-        if not isinstance(x, Mapping):
-            return type(x)
-        guard.enter(path, len(x))
-        return {key: _storable(x[key], (*path, str(key)), guard) for key in x}
-    return x

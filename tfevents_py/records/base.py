@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import attrs
 
@@ -33,11 +33,18 @@ class Record:
     if TYPE_CHECKING:
         __attrs_attrs__: ClassVar[Any]
 
-        # A constructor takes anything that casts to its fields, which no annotation can say.
-        def __init__(self, *values: Any, **fields: Any) -> None: ...
-
     def replace(self, **changes: Any) -> Self:
-        """Return a copy with some fields changed."""
+        """Return a copy with some fields changed. A record itself never changes.
+
+        Args:
+            **changes: The new values, by the fields' names.
+
+        Returns:
+            A new record of the same class.
+
+        >>> Interval(0, 1).replace(max_value=5)
+        Interval(min_value=0.0, max_value=5.0)
+        """
         return type(self)(**{each.name: x for each, x in self._fields()} | changes)
 
     def _fields(self) -> list[tuple[attrs.Attribute[Any], Any]]:
@@ -80,18 +87,24 @@ def field(*, converter: Cast, default: Any = attrs.NOTHING, eq: bool = True) -> 
     return attrs.field(default=default, eq=eq, metadata={"cast": converter})
 
 
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def record(cls: type[R]) -> type[R]:
     """Make a subclass of `Record` a frozen attrs class."""
     return attrs.frozen(cls, eq=False, repr=False, field_transformer=_with_casts)
 
 
 def _with_casts(cls: type, fields: list[Any]) -> list[Any]:
-    def converter(cast: Cast, name: str, default: Any) -> Callable[[Any], Any]:
-        if default is attrs.NOTHING:
-            return lambda x: cast(x, name)
-        return lambda x: default if x is default or x is None else cast(x, name)
+    def with_cast(each: Any) -> Any:
+        cast, name, default = each.metadata["cast"], each.name, each.default
+        is_optional = default is not attrs.NOTHING
 
-    return [x.evolve(converter=converter(x.metadata["cast"], x.name, x.default)) for x in fields]
+        def converter(x: Any) -> Any:
+            return default if (x is default or x is None) and is_optional else cast(x, name)
+
+        converter.__annotations__["x"] = each.type  # attrs puts this in the signature.
+        return each.evolve(converter=converter)
+
+    return list(map(with_cast, fields))
 
 
 def text(x: object, name: str) -> str:

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any, TypeAlias
 
 import attrs
@@ -21,6 +21,7 @@ HParam: TypeAlias = "bool | int | float | str | tuple[HParam, ...] | None"
 MAX_DEPTH = 32
 MAX_ITEMS = 1_000_000
 _PLAIN = {type(None), bool, int, float, str}
+_VALUES = (int, float, str, bytes, enum.Enum, os.PathLike, ModuleType)
 
 
 class HParams(Mapping[str, HParam]):
@@ -76,28 +77,34 @@ class NestingGuard:
             )
 
 
-def flatten(configs: Iterable[object]) -> HParams:
-    """Merge configs into one mapping, in which nested names are joined by dots."""
+def flatten(configs: Iterable[object], *, is_collected: bool = False) -> HParams:
+    """Merge configs into one mapping, in which nested names are joined by dots.
+
+    A config that a framework has collected may hold anything, such as a whole data set, and the
+    user has no say in it. There, an object that is no plain value is stored as its class.
+    """
     flat: dict[str, HParam] = {}
     guard = NestingGuard()
 
     def add(members: list[tuple[str, Any]], path: tuple[str, ...]) -> None:
         guard.enter(path, len(members))
-        for key, member in members:
-            inner = (*path, key)
-            if nested := _members(member):
+        for key, x in members:
+            inner, nested = (*path, key), _members(x)
+            if nested is None and not is_collected and _has_no_text(x):
+                nested = _attributes(x)
+            if nested:
                 add(nested, inner)
                 continue
             name = text(".".join(inner), "an hparam's name")
             if name in flat:
                 raise InputError(f"The hparam `{name}` is given twice. Rename or drop one.")
-            flat[name] = plain_value(member, inner, guard)
+            flat[name] = _value_or_class(x, inner) if is_collected else plain_value(x, inner, guard)
 
     for config in configs:
         members = _members(config)
-        if members is None:
+        if members is None and not (members := _attributes(config)):
             raise IncompatibleTypeError(
-                "`hparams` must be a mapping, a dataclass, an attrs instance or a namespace, not "
+                "`hparams` must be a mapping, or an object with a field for each setting, not "
                 f"<{type(config).__name__}>. Give a single value by name, as in `lr=0.1`."
             )
         add(members, ())
@@ -137,6 +144,38 @@ def plain_value(x: Any, path: tuple[str, ...], guard: NestingGuard) -> HParam:
     return described
 
 
+def _value_or_class(x: object, path: tuple[str, ...]) -> HParam:
+    try:
+        return plain_value(x, path, NestingGuard())
+    except InputError:
+        return plain_value(type(x), path, NestingGuard())
+
+
+def _has_no_text(x: object) -> bool:
+    """Tell an object that would print as its address. One that prints itself is stored as text."""
+    kind: Any = type(x)
+    is_default = kind.__repr__ is object.__repr__ and kind.__str__ is object.__str__
+    return is_default and not isinstance(x, os.PathLike)
+
+
+def _attributes(x: Any) -> list[tuple[str, Any]]:
+    """Return the public settings of a plain object or class, with those of its base classes."""
+    is_class = isinstance(x, type)
+    if not is_class and (callable(x) or is_vector(x) or isinstance(x, _VALUES)):
+        return []
+    found: dict[str, Any] = {}
+    for base in reversed((x if is_class else type(x)).__mro__):
+        for name, item in vars(base).items():
+            if inspect.ismemberdescriptor(item) and "__slots__" in vars(base):
+                if not is_class and hasattr(x, name):
+                    found[name] = getattr(x, name)
+            elif not hasattr(type(item), "__get__"):  # Methods and properties are no settings.
+                found[name] = item
+    if not is_class:
+        found |= getattr(x, "__dict__", {})
+    return [(name, item) for name, item in found.items() if not name.startswith("_")]
+
+
 def _members(x: Any) -> list[tuple[str, Any]] | None:
     """Return the named parts of a config, or None if `x` is a single value."""
     if type(x) in _PLAIN or isinstance(x, type):
@@ -146,6 +185,8 @@ def _members(x: Any) -> list[tuple[str, Any]] | None:
     if dataclasses.is_dataclass(x) or attrs.has(type(x)):
         fields = dataclasses.fields(x) if dataclasses.is_dataclass(x) else attrs.fields(type(x))
         return [(each.name, getattr(x, each.name)) for each in fields if hasattr(x, each.name)]
+    if hasattr(type(x), "__pydantic_fields__") or hasattr(type(x), "__fields_set__"):
+        return list(x)  # A model of pydantic 2 or 1 yields its fields, and any extra ones.
     # A program that never imported argparse has none of its namespaces.
     namespace = getattr(sys.modules.get("argparse"), "Namespace", SimpleNamespace)
     return list(vars(x).items()) if isinstance(x, (SimpleNamespace, namespace)) else None

@@ -36,7 +36,7 @@ def histogram(tag: str, values: Any, bins: Any, max_bins: Any) -> SummaryValue:
     array = real_array(values, tag)
     if isinstance(bins, str) and bins == "tensorflow":
         if max_bins is None:
-            return summary_histogram(array, buckets=bins, tag=tag)
+            return summary_histogram(array, buckets="tensorflow", tag=tag)
         edges = log_spaced_edges()
     elif isinstance(bins, str) or not real_array(bins, "bins").ndim:
         edges = _even_edges(array, bins)
@@ -57,7 +57,8 @@ def counted_histogram(tag: str, totals: tuple[Any, ...], limits: Any, counts: An
             f"`{tag}` has {len(limits)} bucket limits for {len(counts)} counts. "
             "Give each bucket's right edge."
         )
-    histo = Histogram(*(scalar(total, tag) for total in totals), limits, counts)
+    low, high, count, total, squares = (scalar(x, tag) for x in totals)
+    histo = Histogram(low, high, count, total, squares, limits, counts)
     return SummaryValue(histo=histo, metadata=summary_metadata("histograms"))
 
 

@@ -14,9 +14,11 @@ from tfevents_py.core.kinds.hparams import (
 from tfevents_py.errors import IncompatibleTypeError, InputError
 from tfevents_py.records import HParamInfo, SessionEndInfo, SummaryValue
 from tfevents_py.records.base import checked_key
+from tfevents_py.records.hparams import EndStatus, HParamType
 from tfevents_py.summary_writer.casts import scalar
 
-_TYPES = {bool: "bool", int: "float64", float: "float64"}  # TensorBoard shows all else as text.
+# TensorBoard shows all else as text.
+_TYPES: dict[type, HParamType] = {bool: "bool", int: "float64", float: "float64"}
 
 
 def finished_trial(config: Any, metrics: Any, domains: Any) -> dict[str, float | SummaryValue]:
@@ -40,7 +42,7 @@ def finished_trial(config: Any, metrics: Any, domains: Any) -> dict[str, float |
     return {**{summary.tag: summary for summary in records}, **results}
 
 
-def ending(status: str) -> SummaryValue:
+def ending(status: EndStatus) -> SummaryValue:
     """Return the summary that says how a trial ended."""
     return hparams_summary(SessionEndInfo(status, time.time()))
 

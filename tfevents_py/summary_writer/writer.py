@@ -19,6 +19,7 @@ from tfevents_py.core.storage.files import absolute, is_url
 from tfevents_py.errors import InputError
 from tfevents_py.records import SummaryValue
 from tfevents_py.records.base import checked_key, text
+from tfevents_py.records.hparams import EndStatus
 from tfevents_py.summary_writer.casts import naming, scalar, whole_step
 from tfevents_py.summary_writer.charts import plain_layout
 from tfevents_py.summary_writer.file_writer import FileWriter
@@ -405,7 +406,7 @@ class SummaryWriter:
         """Log this run's settings in its own directory, with no metric, as `log_hparams` does."""
         return self._logs.log_hparams(*hparams, **named)
 
-    def log_status(self, status: str) -> None:
+    def log_status(self, status: EndStatus) -> None:
         """Say how this run ended: "success", "failure", "running" or "unknown"."""
         self._logs.log_summary(ending(status))
 

@@ -26,6 +26,7 @@ from tfevents_py.records import (
 )
 from tfevents_py.records.base import text
 from tfevents_py.records.config import MAX_DEPTH, HParam, HParams
+from tfevents_py.records.events import CONTENT_READERS
 from tfevents_py.records.hparams import DATASET_TYPES, END_STATUSES, HPARAM_TYPES
 
 PluginRecord: TypeAlias = Experiment | SessionStartInfo | SessionEndInfo
@@ -101,6 +102,14 @@ def decode(message: Message) -> PluginRecord | None:
             status = enum_word(END_STATUSES, message.session_end_info.status)
             return read_record(SessionEndInfo, message.session_end_info, status=status)
     return None
+
+
+def read_content(content: bytes) -> PluginRecord | None:
+    """Build the record that plugin content holds, if any."""
+    return decode(parse(content))
+
+
+CONTENT_READERS["hparams"] = read_content
 
 
 def session_values(message: Message) -> dict[str, HParam]:
@@ -184,7 +193,8 @@ def _read_hparam_info(message: Message) -> HParamInfo:
         if message.HasField("domain_interval"):
             return HParamInfo(*names, kind, None, read_record(Interval, message.domain_interval))
         if message.HasField("domain_discrete"):
-            return HParamInfo(*names, kind, list(map(_read_value, message.domain_discrete.values)))
+            values: list[Any] = [_read_value(x) for x in message.domain_discrete.values]
+            return HParamInfo(*names, kind, values)
     except InputError:
         pass  # Other writers allow a domain that contradicts its type. The name still counts.
     return HParamInfo(*names, kind)

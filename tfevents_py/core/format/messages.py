@@ -10,6 +10,7 @@ import attrs
 from tfevents_py.core.format.framing import check_size, frame
 from tfevents_py.core.format.schema import EventMessage, Message, MetadataMessage
 from tfevents_py.core.format.tensors import fill_tensor, read_tensor
+from tfevents_py.errors import Word
 from tfevents_py.records import (
     Audio,
     Event,
@@ -49,7 +50,7 @@ def fill_fields(message: Message, record: Any, *, skip: tuple[str, ...] = (), **
             setattr(message, name, item)
 
 
-def enum_word(words: tuple[str, ...], number: int) -> str:
+def enum_word(words: tuple[Word, ...], number: int) -> Word:
     """Name an enum's number. One from a later TensorBoard reads as the default."""
     return words[number] if 0 <= number < len(words) else words[0]
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from tfevents_py.core.format.wav import read_wav, write_wav
 from tfevents_py.core.kinds.arrays import clip_to, real_array
+from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
 from tfevents_py.core.kinds.other import holds_strings, read_tensor
 from tfevents_py.errors import DamageError, InputError, TfeventsError
@@ -27,6 +28,7 @@ class Clip(NamedTuple):
     sample_rate: int
 
 
+@extensible
 def summary_audio(
     audio: Any,
     *,
@@ -36,6 +38,8 @@ def summary_audio(
     channels_first: bool = False,
 ) -> SummaryValue:
     """Make the summary of a clip or of a batch, as 16-bit WAV.
+
+    Teach it a type of your own with `summary_audio.register`.
 
     Args:
         audio: An array or tensor `(samples,)`, `(samples, channels)` or
@@ -70,7 +74,7 @@ def summary_audio(
     caveat = "; ".join(caveats[:3])
     if not is_batch:
         return finish_summary(_METADATA, metadata, tag, caveat, audio=clips[0])
-    strings = [cell for clip in clips for cell in (clip.encoded_audio_string, b"")]
+    strings = tuple(cell for clip in clips for cell in (clip.encoded_audio_string, b""))
     tensor = Tensor("string", (len(clips), 2), strings=strings)
     return finish_summary(_METADATA, metadata, tag, caveat, tensor=tensor)
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.group import SummaryGroup
 from tfevents_py.core.kinds.metadata import warn_of_caveat
 from tfevents_py.core.kinds.table import find_kind
@@ -10,8 +11,11 @@ from tfevents_py.records import Event, SummaryValue
 from tfevents_py.vctrs import as_items, is_vector
 
 
+@extensible
 def value(x: Any, *, as_list: bool = False) -> Any:
-    """Return the content of a summary.
+    """Return the content of a summary, such as its number, its text or its pixels.
+
+    Teach it a type of your own with `value.register`.
 
     Args:
         x: A summary, an event, or several, such as the `summary` column of `collect_events`.
@@ -22,8 +26,8 @@ def value(x: Any, *, as_list: bool = False) -> Any:
         and `count`. For an image, a uint8 array `(height, width, channels)`. For audio, a `Clip`
         of `samples` and `sample_rate`. A batch gives every image or clip, and a video its frames.
         For an embedding, its `vectors`, `labels` and `images`. For a layout, a dict. For hparams,
-        the `SessionStartInfo` or `Experiment`. For a PR curve, each part of a mesh, and any other
-        plugin, its tensor as an array.
+        the `Experiment`, `SessionStartInfo` or `SessionEndInfo`. For a PR curve, each part of a
+        mesh, and any other plugin, its tensor as an array.
 
     >>> value(summary_scalar(0.1))
     0.1

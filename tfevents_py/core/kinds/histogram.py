@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfevents_py.core.format.tensors import tensor_array
 from tfevents_py.core.kinds.arrays import csv_bytes, real_array
+from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
 from tfevents_py.errors import DamageError, InputError, check_choice
 from tfevents_py.records import Histogram, SummaryMetadata, SummaryValue
@@ -27,16 +29,18 @@ _FEW_EDGES = 64
 _SORTED = 1 << 17  # values at a time, with more edges than that
 
 
+@extensible
 def summary_histogram(
     data: Any,
     *,
-    buckets: Any = 30,
+    buckets: int | Sequence[float] | NDArray[Any] | Literal["tensorflow"] = 30,
     metadata: SummaryMetadata | None = None,
     tag: str | None = None,
 ) -> SummaryValue:
     """Count an array's values in buckets.
 
-    Every finite value is counted. NaN and infinities are left out, with a warning.
+    Every finite value is counted. NaN and infinities are left out, with a warning. Teach it a
+    type of your own with `summary_histogram.register`.
 
     Args:
         data: An array, tensor or list of numbers, of any shape.
@@ -62,11 +66,7 @@ def summary_histogram(
         values = values[np.isfinite(values)]
         low, high = _extremes(values)
     edges = _edges(buckets, low, high)
-    below = _count_below(values, edges[1:-1])
-    # A leading empty bucket carries the first left edge, which the format has no place for.
-    counts = np.zeros(len(edges))
-    counts[1:-1], counts[-1] = below, len(values)
-    counts[2:] -= below
+    counts = _counts(values, edges)
     if isinstance(buckets, str):
         edges, counts = _trim(edges, counts)
     total = np.einsum("i->", values, dtype=float)
@@ -148,10 +148,10 @@ def _edges(buckets: Any, low: float, high: float) -> NDArray[Any]:
         finite = edges[np.isfinite(edges)]
         edges = edges.clip(finite.min(initial=low), finite.max(initial=high))
     else:
-        if not 0 < (count := integer(buckets, "buckets")) <= MAX_BUCKETS:
-            raise InputError(
-                f"`buckets` must be positive and at most {MAX_BUCKETS:,}, not {count}."
-            )
+        if not 0 <= (count := integer(buckets, "buckets")) <= MAX_BUCKETS:
+            raise InputError(f"`buckets` must be from 0 to {MAX_BUCKETS:,}, not {count}.")
+        if not count:
+            return np.empty(0)
         scale = 1 if math.isfinite(high - low) else 2  # The range itself may overflow.
         return np.linspace(low / scale, high / scale, count + 1) * scale
     if low < edges[0]:
@@ -167,6 +167,19 @@ def _trim(edges: NDArray[Any], counts: NDArray[Any]) -> tuple[NDArray[Any], NDAr
 
 def _extremes(values: NDArray[Any]) -> tuple[float, float]:
     return (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
+
+
+def _counts(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[Any]:
+    """Return a count for each edge, of the bucket that ends there.
+
+    So the first is 0. That bucket carries the first left edge, which the format has no place for.
+    """
+    counts = np.zeros(len(edges))
+    if len(edges):
+        below = _count_below(values, edges[1:-1])
+        counts[1:-1], counts[-1] = below, len(values)
+        counts[2:] -= below
+    return counts
 
 
 def _count_below(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[Any]:

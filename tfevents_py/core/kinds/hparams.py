@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import xxhash
 
 from tfevents_py.core.format import hparams_codec
-from tfevents_py.errors import warn
+from tfevents_py.errors import IncompatibleTypeError, InputError, warn
 from tfevents_py.records import (
     Experiment,
     HParamInfo,
@@ -20,10 +20,10 @@ from tfevents_py.records import (
     SummaryValue,
     Tensor,
 )
-from tfevents_py.records.base import identity, number, several, text
-from tfevents_py.records.config import HParam, NestingGuard, flatten, plain_value
+from tfevents_py.records.base import Record, identity, number, several, text
+from tfevents_py.records.config import HParam, HParams, NestingGuard, flatten, plain_value
+from tfevents_py.records.hparams import DatasetType, listed
 from tfevents_py.records.secrets import HIDDEN, hide_secrets
-from tfevents_py.vctrs import as_items
 
 PLUGIN = "hparams"
 TAGS = {
@@ -41,9 +41,10 @@ def hparams_hparam(
 
     Args:
         name: The name that `log_hparams` is given.
-        domain: A sequence of values, an `Interval`, or `{"min_value": a, "max_value": b}`.
-            A tuple of two is two values.
-        display_name, description: What TensorBoard shows. Both default to `name`.
+        domain: The values that it may take. Either list them, or give a range as an `Interval` or
+            as `{"min_value": a, "max_value": b}`. A tuple of two is two values, not a range.
+        display_name: A title for TensorBoard to show. By default it is `name`.
+        description: What it means. By default it is `name`.
 
     Returns:
         A record for `log_hparams_config`, with its type inferred from the domain.
@@ -51,14 +52,14 @@ def hparams_hparam(
     >>> hparams_hparam("opt", ["adam", "sgd"]).type
     'string'
     """
-    labels = [name if label is None else label for label in (display_name, description)]
+    title, about = (name if label is None else label for label in (display_name, description))
     if domain is None or isinstance(domain, Interval | Mapping):
-        return HParamInfo(name, *labels, domain_interval=domain)
+        return HParamInfo(name, title, about, domain_interval=cast("Interval | None", domain))
     guard = NestingGuard()
-    values = [plain_value(x, (str(name),), guard) for x in as_items(domain)]
-    values = [hide_secrets({str(name): x})[str(name)] for x in values]
+    values = [plain_value(x, (str(name),), guard) for x in listed(domain, f"domain of {name}")]
+    values = _hidden_domain(str(name), values)
     shown = [hparams_codec.shown_value(x) if isinstance(x, tuple) else x for x in values]
-    return HParamInfo(name, *labels, domain_discrete=shown)
+    return HParamInfo(name, title, about, domain_discrete=shown)
 
 
 def hparams_metric(
@@ -66,15 +67,16 @@ def hparams_metric(
     group: str | None = None,
     display_name: str | None = None,
     description: str | None = None,
-    dataset_type: str | None = None,
+    dataset_type: DatasetType | None = None,
 ) -> MetricInfo:
     """Describe one metric of a sweep.
 
     Args:
         tag: The scalar's tag.
         group: The subdirectory of each trial that holds it, such as "valid".
-        display_name, description: What TensorBoard shows.
-        dataset_type: "training", "validation" or "unknown".
+        display_name: A title for TensorBoard to show.
+        description: What it means.
+        dataset_type: The data that it was measured on: "training", "validation" or "unknown".
 
     Returns:
         A record for `log_hparams_config`.
@@ -82,7 +84,8 @@ def hparams_metric(
     >>> hparams_metric("loss", group="valid")
     MetricInfo(name=MetricName(group='valid', tag='loss'))
     """
-    return MetricInfo(MetricName(group, text(tag, "tag")), display_name, description, dataset_type)
+    name = MetricName(group or "", text(tag, "tag"))
+    return MetricInfo(name, display_name or "", description or "", dataset_type or "unknown")
 
 
 def summary_hparams_config(
@@ -93,9 +96,9 @@ def summary_hparams_config(
     """Make the summary that `log_hparams_config` writes.
 
     Args:
-        hparams: From `hparams_hparam`.
-        metrics: From `hparams_metric`.
-        time_created_secs: Seconds since the epoch; now by default.
+        hparams: The settings that the sweep varies, each from `hparams_hparam`.
+        metrics: The results that it compares, each from `hparams_metric`.
+        time_created_secs: When the sweep began, in seconds since 1970. Now by default.
 
     Returns:
         A summary whose `value` is an `Experiment`.
@@ -105,8 +108,8 @@ def summary_hparams_config(
     """
     experiment = Experiment(
         time_created_secs=_time(time_created_secs),
-        hparam_infos=several(HParamInfo)(_listed(hparams), "hparams"),
-        metric_infos=several(MetricInfo)(_listed(metrics), "metrics"),
+        hparam_infos=_infos(hparams, HParamInfo, "hparams"),
+        metric_infos=_infos(metrics, MetricInfo, "metrics"),
     )
     return hparams_summary(experiment)
 
@@ -120,7 +123,10 @@ def summary_hparams(
     """Make the summary that `log_hparams` writes.
 
     Args:
-        *hparams, trial_id, time_created_secs, **named: As for `log_hparams`.
+        *hparams: Configs, in any form that `log_hparams` takes.
+        trial_id: Trials with one id share a row in TensorBoard. By default, a hash of the hparams.
+        time_created_secs: When the trial began, in seconds since 1970. Now by default.
+        **named: Settings by name.
 
     Returns:
         A summary whose `value` is a `SessionStartInfo`.
@@ -135,16 +141,52 @@ def session_start(
     configs: list[Any], trial_id: str | None, time_created_secs: float | None
 ) -> SessionStartInfo:
     """Return the record of a trial with these configs."""
-    given = flatten(configs)
+    starts = [x for x in configs if isinstance(x, SessionStartInfo)]
+    if len(starts) > 1:
+        raise InputError(f"A trial has one SessionStartInfo, not {len(starts)}.")
+    for x in configs:
+        if isinstance(x, Record) and not isinstance(x, SessionStartInfo):
+            raise IncompatibleTypeError(
+                f"This <{type(x).__name__}> holds no hparams. `log_event` writes an Event, an "
+                "Experiment or a SessionEndInfo."
+            )
+    given = flatten(x.hparams if isinstance(x, SessionStartInfo) else x for x in configs)
     values = hide_secrets(given)
     if hidden := [f"`{name}`" for name in changed_names(given, values)]:
         warn(
             f"Logs get published, so the secret in {', '.join(hidden)} is stored as {HIDDEN}. "
             "If it is no secret, give it another name."
         )
+    if starts:
+        start = starts[0]
+        trial_id = start.group_name if trial_id is None else trial_id
+        time_created_secs = (
+            start.start_time_secs if time_created_secs is None else time_created_secs
+        )
+    else:
+        start = SessionStartInfo()
     if trial_id is None:
         trial_id = xxhash.xxh3_128_hexdigest(hparams_codec.exact_json(values, sort_keys=True))
-    return SessionStartInfo(text(trial_id, "trial_id"), _time(time_created_secs), values)
+    return start.replace(
+        group_name=text(trial_id, "trial_id"),
+        start_time_secs=_time(time_created_secs),
+        hparams=HParams(values),
+    )
+
+
+def without_secrets(record: hparams_codec.PluginRecord) -> hparams_codec.PluginRecord:
+    """Return a record that the user made, fit to be published."""
+    if isinstance(record, SessionStartInfo):
+        return session_start([record], None, None)
+    if isinstance(record, SessionEndInfo):
+        return record
+    infos = [
+        x.replace(domain_discrete=_hidden_domain(x.name, x.domain_discrete))
+        if x.domain_discrete
+        else x
+        for x in record.hparam_infos
+    ]
+    return record.replace(hparam_infos=infos)
 
 
 def hparams_summary(record: hparams_codec.PluginRecord) -> SummaryValue:
@@ -155,9 +197,7 @@ def hparams_summary(record: hparams_codec.PluginRecord) -> SummaryValue:
 
 def read(summary: SummaryValue) -> Any:
     """Return the record that an hparams summary carries."""
-    return summary.metadata and hparams_codec.decode(
-        hparams_codec.parse(summary.metadata.plugin_content)
-    )
+    return summary.metadata and hparams_codec.read_content(summary.metadata.plugin_content)
 
 
 def changed_names(old: Mapping[str, HParam], new: Mapping[str, HParam]) -> list[str]:
@@ -174,5 +214,9 @@ def _time(given: float | None) -> float:
     return time.time() if given is None else number(given, "time_created_secs")
 
 
-def _listed(x: Any) -> Any:
-    return [] if x is None else list(x) if hasattr(x, "__next__") else x
+def _infos(x: object, kind: type, name: str) -> Any:
+    return () if x is None else several(kind)(listed(x, name), name)
+
+
+def _hidden_domain(name: str, values: Iterable[HParam]) -> list[Any]:
+    return [hide_secrets({name: x})[name] for x in values]

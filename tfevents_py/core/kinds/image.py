@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tfevents_py.core.format.png import write_png
 from tfevents_py.core.kinds.arrays import real_array, stack_alike
-from tfevents_py.core.kinds.extensible import Extensible
+from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
 from tfevents_py.core.kinds.other import holds_strings, read_tensor
 from tfevents_py.core.kinds.pixels import MAX_PIXELS, check_pixels, draw_boxes, tile, to_bytes
@@ -24,9 +24,10 @@ _METADATA = summary_metadata("images")
 # What browsers show. Pillow's other decoders never see a log's bytes.
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP")
 _MODES = ("L", "LA", "RGB", "RGBA", "I;16")
+_Size = tuple[int | None, int | None]  # a width and a height, where given
 
 
-@Extensible
+@extensible
 def summary_image(
     img: Any,
     *,
@@ -53,7 +54,9 @@ def summary_image(
         columns: Join a batch into one image, with at most this many in a row.
         boxes: Rows of `(left, top, right, bottom)` in pixels, to outline on one image or a grid.
         labels: A text for each box.
-        width, height, colorspace: Never needed. If given, they are checked against the image.
+        width: The width in pixels at which to draw a figure. Any other image must have it already.
+        height: The same, for the height.
+        colorspace: The number of channels that the image must have. It is never needed.
 
     Returns:
         A summary for `log_event`.
@@ -63,7 +66,7 @@ def summary_image(
     """
     name, caveats = tag or "img", list[str]()
     if columns is None and boxes is None and labels is None:
-        images, is_batch = _encode(img, name, channels_first, caveats)
+        images, is_batch = _encode(img, name, channels_first, caveats, (width, height))
     else:
         pixels = _joined(image_pixels(img, name, channels_first, caveats), columns, name)
         if boxes is not None or labels is not None:
@@ -135,11 +138,11 @@ def files(summary: SummaryValue) -> Iterator[tuple[str, bytes]]:
 
 
 def _encode(
-    x: Any, name: str, channels_first: bool, caveats: list[str]
+    x: Any, name: str, channels_first: bool, caveats: list[str], size: _Size = (None, None)
 ) -> tuple[list[Image], bool]:
     """Return the images in `x`, and whether it is a batch."""
     if isinstance(x, list | tuple) and all(map(_is_whole_image, x)):
-        batches = [_encode(item, name, channels_first, caveats)[0] for item in x]
+        batches = [_encode(item, name, channels_first, caveats, size)[0] for item in x]
         return [image for batch in batches for image in batch], True
     if summary_image.is_extended_for(type(x)):
         return [_from_bytes(file, name) for file in encoded_images(summary_image(x))], False
@@ -148,11 +151,33 @@ def _encode(
     if isinstance(x, PIL.Image.Image) and x.mode not in ("F", "I"):
         return [_png(_in_plain_mode(x), name)], False
     if hasattr(figure := getattr(x, "figure", x), "savefig"):
-        figure.savefig(file := io.BytesIO(), format="png")
-        return [_from_bytes(file.getvalue(), name)], False
+        return [_from_bytes(_draw(figure, size, name), name)], False
     array = real_array(x, name)
     batch = to_bytes(_as_batch(array, name, channels_first), name, caveats)
     return [_array_png(pixels) for pixels in batch], array.ndim == 4
+
+
+def _draw(figure: Any, size: _Size, name: str) -> bytes:
+    """Return a figure as a PNG file. Its own size is as before afterwards."""
+    file = io.BytesIO()
+    if size == (None, None):
+        figure.savefig(file, format="png")
+        return file.getvalue()
+    inches, dpi = figure.get_size_inches(), figure.dpi
+    width, height = (
+        round(own * dpi) if given is None else integer(given, arg)
+        for arg, given, own in zip(("width", "height"), size, inches, strict=True)
+    )
+    if min(width, height) < 1:
+        raise InputError(f"`width` and `height` must be positive, not {width} and {height}.")
+    check_pixels(width * height, name, InputError)
+    try:
+        # A hair more, since matplotlib rounds down.
+        figure.set_size_inches((width + 0.01) / dpi, (height + 0.01) / dpi, forward=False)
+        figure.savefig(file, format="png", dpi=dpi, bbox_inches=figure.bbox_inches.frozen())
+    finally:
+        figure.set_size_inches(inches, forward=False)
+    return file.getvalue()
 
 
 def _joined(images: list[NDArray[np.uint8]], columns: int | None, name: str) -> NDArray[np.uint8]:
@@ -189,7 +214,8 @@ def _is_array(x: Any) -> bool:
 
 
 def _array_png(pixels: NDArray[np.uint8]) -> Image:
-    return Image(*pixels.shape, write_png(pixels))
+    height, width, channels = pixels.shape
+    return Image(height, width, channels, write_png(pixels))
 
 
 def _png(image: PIL.Image.Image, name: str) -> Image:

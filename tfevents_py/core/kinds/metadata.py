@@ -31,7 +31,9 @@ def summary_metadata(
     """
     plugin = cast_one(plugin_name, str, "plugin_name")
     data_class = find_kind(plugin).data_class
-    return SummaryMetadata(plugin, display_name, description, plugin_content, data_class)
+    return SummaryMetadata(
+        plugin, display_name or "", description or "", plugin_content or b"", data_class
+    )
 
 
 def finish_summary(
@@ -55,7 +57,9 @@ def finish_summary(
         own = given.replace(plugin_content=content_bytes, data_class=own.data_class)
     if tag:
         warn_of_caveat(caveat, tag)
-    return SummaryValue(tag, metadata=own, caveat="" if tag else caveat, **content)
+    return SummaryValue(
+        "" if tag is None else tag, metadata=own, caveat="" if tag else caveat, **content
+    )
 
 
 def warn_of_caveat(caveat: str, name: str) -> None:

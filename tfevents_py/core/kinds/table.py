@@ -8,12 +8,14 @@ only scalars loads neither NumPy nor Pillow.
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from tfevents_py.records.events import DataClass
+
 
 class Kind(NamedTuple):
     name: str
     plugins: tuple[str, ...]  # TensorBoard's plugins that show it; we write for the first
     old_forms: tuple[str, ...] = ()  # fields that hold it with no need for metadata
-    data_class: str = "unknown"
+    data_class: DataClass = "unknown"
     module: str = "other"
     is_series: bool = True  # The others describe a run, so no cut or restart touches them.
 

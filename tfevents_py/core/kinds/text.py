@@ -5,19 +5,23 @@ from typing import Any
 
 from tfevents_py.core.format.templates import TEXT_METADATA, text_tensor
 from tfevents_py.core.format.tensors import tensor_array
+from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.metadata import finish_summary
 from tfevents_py.core.kinds.other import holds_strings, read_tensor
 from tfevents_py.records import SummaryMetadata, SummaryValue, Tensor
 from tfevents_py.records.base import text
 
 
+@extensible
 def summary_text(
-    txt: str, *, metadata: SummaryMetadata | None = None, tag: str | None = None
+    txt: Any, *, metadata: SummaryMetadata | None = None, tag: str | None = None
 ) -> SummaryValue:
     """Make the summary of a text. `log_event` does this for any string.
 
+    Teach it a type of your own with `summary_text.register`.
+
     Args:
-        txt: Markdown.
+        txt: The text. TensorBoard shows it as Markdown.
         metadata: From `summary_metadata("text", ...)`.
         tag: Its name, if `log_event` is not to give it one.
 

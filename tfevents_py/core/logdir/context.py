@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from tfevents_py.core.logdir.blocks import innermost_block
 from tfevents_py.core.logdir.handle import Logdir
@@ -22,7 +23,7 @@ def current_logdir() -> Logdir:
     return _default
 
 
-def get_default_logdir() -> Path | str:
+def get_default_logdir() -> Path | Any:
     """Tell where `log_event` would write now.
 
     Returns:

@@ -13,13 +13,17 @@ from tfevents_py.records.base import integer
 def log_event(*data: Any, step: int | None = None, **named: Any) -> None:
     """Log values at one step. A call that fails writes nothing and takes no step.
 
-    A number is a scalar, a string is text, and a summary is itself. A nested mapping's keys
-    are run directories, and its last key is the tag.
+    A number is logged as a scalar, and a string as text. For anything else, such as an image, pass
+    what a `summary_*` function makes of it. A dict puts its values into a run of that name:
+    `train={"loss": 0.5}` is the tag `loss` in the subdirectory `train`.
 
     Args:
-        *data: Mappings of names to values, or summaries that have a tag.
-        step: The step. By default it is the logdir's next one.
-        **named: Values by name.
+        *data: Things that bring their own names: dicts of values, summaries that have a tag, and
+            records; or lists of these. An `Event` is written with its own run, step and time. An
+            `Experiment`, `SessionStartInfo` or `SessionEndInfo` describes the run, at step 0.
+            Records take no step from the counter.
+        step: The step. By default it is the logdir's next one: 0, then 1, and so on.
+        **named: Values by name. The name is the tag.
 
     >>> log_event(train={"loss": 0.5}, lr=0.1)
     >>> read_scalars("logs")[["run", "tag", "step", "value"]]
@@ -37,8 +41,9 @@ def log_series(steps: Any, *data: Any, wall_times: Any = None, **named: Any) -> 
 
     Args:
         steps: The steps, as whole numbers.
-        *data, **named: Arrays of a value for each step, named as in `log_event`.
-        wall_times: Seconds since the epoch, for each step or for all. Now by default.
+        *data: Dicts of arrays, nested as for `log_event`.
+        wall_times: The time of each step, or of all, in seconds since 1970. Now by default.
+        **named: Arrays by tag, each with a value for every step.
 
     >>> log_series(range(3), loss=[0.9, 0.5, 0.3])
     >>> read_scalars("logs")["value"].tolist()
@@ -60,11 +65,12 @@ def log_hparams(
     TensorBoard shows only the first. Passwords, keys and tokens are stored as `<hidden>`.
 
     Args:
-        *hparams: Mappings, dataclasses, attrs instances or namespaces.
+        *hparams: Configs: dicts, dataclasses, namespaces, pydantic models, or any object or class
+            with an attribute for each setting. Or a `SessionStartInfo`, which is written as it is.
         trial_id: Trials with one id share a row in TensorBoard. It defaults to a hash of the
             hparams; "" gives each trial its own row.
-        time_created_secs: Seconds since the epoch; now by default.
-        **named: Values by name.
+        time_created_secs: When the trial began, in seconds since 1970. Now by default.
+        **named: Settings by name.
 
     Returns:
         The summary that was written.
@@ -85,10 +91,12 @@ def log_hparams_config(
 ) -> SummaryValue:
     """Describe a sweep, in its root directory. TensorBoard then shows only these columns.
 
+    To give the sweep a name or a description too, pass an `Experiment` to `log_event`.
+
     Args:
-        hparams: From `hparams_hparam`.
-        metrics: From `hparams_metric`.
-        time_created_secs: Seconds since the epoch; now by default.
+        hparams: The settings that the sweep varies, each from `hparams_hparam`.
+        metrics: The results that it compares, each from `hparams_metric`.
+        time_created_secs: When the sweep began, in seconds since 1970. Now by default.
 
     Returns:
         The summary that was written.

@@ -56,8 +56,8 @@ class Logdir:
             self._writer.store_has_logs = self._store_has_logs
 
     @property
-    def path(self) -> Path | str:
-        """The directory as an absolute `Path`, or the URL."""
+    def path(self) -> Path | Any:  # `Any`, so that a type checker allows `path / "name"`
+        """The directory as an absolute `Path`. For an object store, its URL as a `str`."""
         return self._location if self._upload else Path(self._location)
 
     def log_event(self, /, *data: Any, step: int | None = None, **named: Any) -> None:

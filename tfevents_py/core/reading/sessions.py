@@ -122,7 +122,7 @@ class Sessions:
 
 
 def decoded(content: bytes) -> Any:
-    return hparams_codec.decode(hparams_codec.parse(content))
+    return hparams_codec.read_content(content)
 
 
 def _merge_starts(old: SessionStartInfo, new: SessionStartInfo) -> SessionStartInfo:

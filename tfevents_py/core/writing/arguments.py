@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from tfevents_py.core.format.hparams_codec import PluginRecord
 from tfevents_py.core.format.templates import bare_summary
-from tfevents_py.core.kinds.extensible import Extensible
+from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.group import SummaryGroup
+from tfevents_py.core.kinds.hparams import hparams_summary, without_secrets
 from tfevents_py.core.kinds.metadata import warn_of_caveat
 from tfevents_py.core.kinds.scalar import as_number
 from tfevents_py.errors import IncompatibleTypeError, InputError
@@ -18,9 +20,10 @@ from tfevents_py.records.config import NestingGuard
 from tfevents_py.vctrs import as_items
 
 Keys = tuple[str, ...]
+_SUMMARIES = SummaryValue, SummaryGroup
 
 
-@Extensible
+@extensible
 def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] = ()) -> list[Event]:
     """Return the events that `log_event` would write for `x`.
 
@@ -30,7 +33,7 @@ def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] =
     Args:
         x: Anything that `log_event` takes.
         step: The events' step.
-        wall_time: Their time, in seconds since the epoch.
+        wall_time: Their time, in seconds since 1970, as `time.time()` gives them.
         name: The keys that lead to `x`: run directories, then the tag.
 
     Returns:
@@ -47,8 +50,8 @@ def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] =
         for run, values in arguments.runs.items()
         for tag, leaf in values.items()
     ]
-    custom = arguments.custom_events(step, wall_time)
-    return events + [event.replace(run=run_name((event.run,))) for event in custom]
+    others = arguments.record_events(wall_time) + arguments.custom_events(step, wall_time)
+    return events + [event.replace(run=run_name((event.run,))) for event in others]
 
 
 def event_leaf(x: Any, tag: str) -> float | str | SummaryValue:
@@ -75,11 +78,12 @@ def cast_in_place(named: dict[str, Any], tag: str) -> bool:
 class Arguments:
     """What one call logs: `runs` maps each run to its tags, and each tag to `cast(leaf, tag)`."""
 
-    __slots__ = ("_cast", "_guard", "custom", "runs")
+    __slots__ = ("_cast", "_guard", "custom", "records", "runs")
 
     def __init__(self, cast: Callable[[Any, str], Any] = event_leaf) -> None:
         self.runs: dict[str, dict[str, Any]] = {}
         self.custom: list[tuple[Any, Keys]] = []  # values of types that users registered
+        self.records: list[Event | PluginRecord] = []  # which take no step
         self._cast, self._guard = cast, NestingGuard()
 
     def add(self, x: Any, path: Keys, *, builtin: bool = False) -> None:
@@ -89,8 +93,22 @@ class Arguments:
             self.custom.append((x, path))
         elif isinstance(x, Mapping):
             self.add_mapping(x, path)
+        elif isinstance(x, Event | PluginRecord):
+            if path:
+                raise InputError(
+                    f"Can't log `{path[-1]}`: this <{kind.__name__}> takes no name. Pass it by "
+                    "position, as in `log_event(record)`."
+                )
+            self.records.append(x if isinstance(x, Event) else without_secrets(x))
+        elif isinstance(x, list | tuple) and _is_list_to_log(x, path):
+            self._guard.enter(path, len(x))
+            for item in x:
+                if isinstance(item, _SUMMARIES) and item.tag:
+                    self._add_leaf(item, path, item.tag)
+                else:
+                    self.add(item, path)
         else:
-            own_tag = x.tag if isinstance(x, SummaryValue | SummaryGroup) else ""
+            own_tag = x.tag if isinstance(x, _SUMMARIES) else ""
             if path and own_tag:
                 raise InputError(
                     f"Two tags for one summary: the name `{path[-1]}` and tag={own_tag!r}. "
@@ -101,9 +119,14 @@ class Arguments:
                     f"Each value must have a tag, and this <{kind.__name__}> has none. "
                     "Name it, as in `log_event(loss=0.1)`."
                 )
-            tag = own_tag or path[-1]
-            for each, leaf in (x.parts(tag) if isinstance(x, SummaryGroup) else {tag: x}).items():
-                self._put(path[:-1], each, leaf)
+            self._add_leaf(x, path[:-1], own_tag or path[-1])
+
+    def record_events(self, wall_time: float) -> list[Event]:
+        """Return the records as events. Those that describe the run stand at step 0."""
+        return [
+            x if isinstance(x, Event) else Event(wall_time=wall_time, summary=[hparams_summary(x)])
+            for x in self.records
+        ]
 
     def custom_events(self, step: int, wall_time: float) -> list[Event]:
         """Call the functions that users registered."""
@@ -131,12 +154,22 @@ class Arguments:
             else:
                 self.add(x, (*path, key))
 
+    def _add_leaf(self, x: Any, path: Keys, tag: str) -> None:
+        for each, leaf in (x.parts(tag) if isinstance(x, SummaryGroup) else {tag: x}).items():
+            self._put(path, each, leaf)
+
     def _put(self, path: Keys, tag: str, x: Any) -> None:
         run = run_name(path)
         values = self.runs.setdefault(run, {})
         if tag in values:
             raise InputError(f"`{tag}` is given twice for the run {run!r}. Rename or drop one.")
         values[tag] = self._cast(x, tag)
+
+
+def _is_list_to_log(items: Sequence[Any], path: Keys) -> bool:
+    """Tell a list of things to log from one value. A name before such a list is its run."""
+    are_tagged = bool(items) and all(isinstance(x, _SUMMARIES) and x.tag for x in items)
+    return are_tagged or not (path or any(isinstance(x, list | tuple) for x in items))
 
 
 @lru_cache(maxsize=1024)

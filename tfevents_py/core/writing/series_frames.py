@@ -27,6 +27,8 @@ def series_frames(
     arguments = Arguments(lambda x, tag: _vector(x, tag, np.float64))
     for item in data:
         arguments.add(item, ())
+    if arguments.records:
+        raise IncompatibleTypeError("`log_series` takes only numbers. Give records to `log_event`.")
     if arguments.custom:
         raise IncompatibleTypeError(f"`{'/'.join(arguments.custom[0][1])}` must hold numbers.")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from tfevents_py.core.writing.run_file import (
     tail_of,
 )
 from tfevents_py.errors import InputError, ResumeWarning, WriteError, warn
-from tfevents_py.records import Event, SessionLog, SummaryValue
+from tfevents_py.records import Event, SessionLog, SessionStartInfo, SummaryValue
 from tfevents_py.records.base import integer
 from tfevents_py.records.config import HParam
 
@@ -88,7 +88,7 @@ class Writer:
         counted = step is None
         if counted and "global_step" in (arguments.runs.get(".", ()) if arguments else named):
             self._warn_of_global_step()
-        if arguments is not None and arguments.custom:
+        if arguments is not None and (arguments.custom or arguments.records):
             self._log_custom(arguments, step)
             return
 
@@ -119,22 +119,34 @@ class Writer:
             self.warn_of_fresh_count()
 
     def _log_custom(self, arguments: Arguments, given: int | None) -> None:
-        """Log types that users registered. Their functions may be slow, so get no lock."""
+        """Log records, and types that users registered. Their functions may be slow: no lock."""
+        has_points = bool(arguments.runs or arguments.custom)
+        if given is not None and not has_points:
+            raise InputError(
+                "A record takes no `step`: an Event has its own, and the others describe the whole "
+                "run. Leave `step` out, or use `event.replace(step=...)`."
+            )
+        counted = given is None and has_points
+        has_points |= any(isinstance(x, Event) and x.summary for x in arguments.records)
+        starts = [x.hparams for x in arguments.records if isinstance(x, SessionStartInfo)]
         with LOCK:
             step = self.step + 1 if given is None else given
-            if given is None:
+            if counted:
                 self.step = step
-        blocks = None
+        is_writing = False
         try:
             blocks = _frame_arguments(arguments, step, time.time())
-            self.log_blocks(blocks)
+            with self._setting_hparams(*starts):
+                is_writing = True
+                self._write(blocks, time.time())
+                self._has_points |= has_points
         except Exception as error:
             with LOCK:
-                is_unwritten = blocks is None or isinstance(error, WriteError)
-                if given is None and self.step == step and is_unwritten:
+                is_unwritten = not is_writing or isinstance(error, WriteError)
+                if counted and self.step == step and is_unwritten:
                     self.step = step - 1
             raise
-        if step == 0 and given is None:
+        if step == 0 and counted:
             self.warn_of_fresh_count()
 
     def _warn_of_global_step(self) -> None:
@@ -191,21 +203,31 @@ class Writer:
         self.log_events([Event(wall_time=time.time(), summary=[summary])])
 
     def log_hparams(self, summary: SummaryValue, hparams: Mapping[str, HParam]) -> None:
-        with LOCK:
-            if self.was_deleted():
-                self._hparams, self._has_points = {}, False
-            before = self._hparams
-            changed = changed_names(before, hparams)
-            if changed and self._has_points:
-                name = changed[0]
-                raise InputError(
-                    f"Can't change `{name}` from {before[name]!r} to {hparams[name]!r}: the points "
-                    f"already logged in {self.root!r} would be mislabelled. Use a new logdir, or "
-                    "call `resume(0)` on this one to start the run again."
-                )
+        with self._setting_hparams(hparams):
             self.log_summary(summary)
-            self._hparams = combine(before, hparams)
-        if before and (changed or hparams.keys() - before.keys()):
+
+    @contextmanager
+    def _setting_hparams(self, *records: Mapping[str, HParam]) -> Iterator[None]:
+        """Hold the lock around the writing of some hparams, unless they would mislabel points."""
+        with LOCK:
+            if records and self.was_deleted():
+                self._hparams, self._has_points = {}, False
+            known, is_unseen = self._hparams, False
+            for hparams in records:
+                changed = changed_names(known, hparams)
+                if changed and self._has_points:
+                    name = changed[0]
+                    raise InputError(
+                        f"Can't change `{name}` from {known[name]!r} to {hparams[name]!r}: the "
+                        f"points already logged in {self.root!r} would be mislabelled. Use a new "
+                        "logdir, or call `resume(0)` on this one to start the run again."
+                    )
+                is_unseen |= bool(known and (changed or hparams.keys() - known.keys()))
+                known = combine(known, hparams)
+            yield
+            if records:
+                self._hparams = known
+        if is_unseen:
             warn(
                 f"These hparams are kept, but TensorBoard shows only the first ones logged in "
                 f"{self.root!r}. Log them all in one call, or view them with `tfevents board`."
@@ -307,14 +329,21 @@ def _arguments(data: tuple[Any, ...], named: dict[str, Any]) -> Arguments:
 
 
 def _frame_arguments(arguments: Arguments, step: int, now: float) -> Blocks:
-    blocks = {run: [frame_values(values, step, now)] for run, values in arguments.runs.items()}
-    return _frame_events(arguments.custom_events(step, now), blocks) if arguments.custom else blocks
+    # Records come first, so that hparams stand before the points that they label.
+    blocks = _frame_events(arguments.record_events(now), {}) if arguments.records else {}
+    for run, values in arguments.runs.items():
+        blocks.setdefault(run, []).append(frame_values(values, step, now))
+    if arguments.custom:
+        _frame_events(arguments.custom_events(step, now), blocks)
+    return {run: [b"".join(parts)] for run, parts in blocks.items()}
 
 
-def _frame_events(events: Iterable[Event], blocks: dict[str, list[bytes]]) -> Blocks:
+def _frame_events(
+    events: Iterable[Event], blocks: dict[str, list[bytes]]
+) -> dict[str, list[bytes]]:
     for event in events:
         blocks.setdefault(run_name((event.run,)), []).append(event_frame(event))
-    return {run: [b"".join(parts)] for run, parts in blocks.items()}
+    return blocks
 
 
 def _after_fork() -> None:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import pandas as pd
 
 from tfevents_py.core.logdir.context import current_logdir
 from tfevents_py.core.storage import Location
-from tfevents_py.errors import InputError, check_choice
+from tfevents_py.errors import InputError, OnDamage, check_choice
 from tfevents_py.records.base import integer
 from tfevents_py.tools.readers.connection import Connection
-from tfevents_py.tools.readers.record_array import RecordArray, text_column
+from tfevents_py.tools.readers.record_array import RecordArray, TaggedSummaryArray, text_column
 
 
-def events_logdir(logdir: Location | None = None, *, on_damage: str = "warn") -> Connection:
+def events_logdir(logdir: Location | None = None, *, on_damage: OnDamage = "warn") -> Connection:
     """Open a logdir for reading bit by bit, or for following while it is written.
 
     Args:
         logdir: A directory or one event file. By default, the current logdir.
-        on_damage: As for `read_scalars`.
+        on_damage: What to do about bytes that can't be read: "warn", "raise" or "ignore".
 
     Returns:
         A connection. Each `collect_events` on it goes on where the last stopped, and sees new
@@ -37,9 +39,9 @@ def events_logdir(logdir: Location | None = None, *, on_damage: str = "warn") ->
 def collect_events(
     logdir: Location | Connection | None = None,
     n: int | None = None,
-    type: str = "any",
+    type: Literal["any", "summary", "scalar"] = "any",
     *,
-    on_damage: str | None = None,
+    on_damage: OnDamage | None = None,
 ) -> pd.DataFrame:
     """Read records into a table, run by run and in writing order. No restart hides any.
 
@@ -47,17 +49,18 @@ def collect_events(
         logdir: A directory, one event file, or a connection. By default, the current logdir.
         n: The most rows to read.
         type: "any" for a row per event, "summary" for a row per summary value, or "scalar".
-        on_damage: As for `read_scalars`. By default "warn", or what the connection was given.
+        on_damage: What to do about bytes that can't be read: "warn", "raise" or "ignore". By
+            default it is "warn", or what the connection was given.
 
     Returns:
         A DataFrame of `event`, `run`, `step` and `summary`. "summary" adds `tag` and `plugin`,
         and "scalar" also `value`. Give a `summary` to `value` for its content.
 
     >>> log_event(loss=0.5, note="warm-up")
-    >>> collect_events(type="summary")[["run", "step", "tag", "plugin"]]
-      run  step   tag   plugin
-    0   .     0  loss  scalars
-    1   .     0  note     text
+    >>> collect_events(type="summary")
+           event run  step      summary   tag   plugin
+    0  <summary>   .     0        <0.5>  loss  scalars
+    1  <summary>   .     0  <'warm-up'>  note     text
     """
     check_choice(type, ("any", "summary", "scalar"), "type")
     if n is not None and (n := integer(n, "n")) < 1:
@@ -68,7 +71,8 @@ def collect_events(
     logdir.report_damage(on_damage)
     labels, count = rows.labels, len(rows)
     if type == "any":
-        summary = RecordArray.lazy(rows.summaries, count, rows.where(lambda x: x.tag is None))
+        missing = rows.where(lambda x: x.tag is None)
+        summary: RecordArray = TaggedSummaryArray.lazy(rows.summaries, count, missing)
     else:
         summary = RecordArray.lazy(rows.summary, count)
     columns = {

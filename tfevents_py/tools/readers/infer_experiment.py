@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from tfevents_py.core.format import hparams_codec
 from tfevents_py.records import Experiment, HParamInfo, Interval, MetricInfo, MetricName
 from tfevents_py.records.config import HParam
+from tfevents_py.vctrs import field
 
 
 def infer_experiment(
@@ -27,7 +28,7 @@ def infer_experiment(
 
 
 def merge_experiments(experiments: Sequence[Experiment]) -> Experiment:
-    """Keep the first experiment's labels, with every hparam, value and metric of the others."""
+    """Keep the first name, description and user, with every hparam, value and metric."""
     hparams: dict[str, HParamInfo] = {}
     metrics: dict[MetricName, MetricInfo] = {}
     for experiment in experiments:
@@ -35,7 +36,12 @@ def merge_experiments(experiments: Sequence[Experiment]) -> Experiment:
             hparams[info.name] = _widen(hparams.get(info.name, info), info)
         for metric in experiment.metric_infos:
             metrics.setdefault(metric.name, metric)
-    return experiments[0].replace(hparam_infos=hparams.values(), metric_infos=metrics.values())
+    labels = {
+        name: next(filter(None, field(experiments, name)), "")
+        for name in ("name", "description", "user")
+    }
+    infos = {"hparam_infos": hparams.values(), "metric_infos": metrics.values()}
+    return experiments[0].replace(**labels, **infos)
 
 
 def _infer_hparam(name: str, values: list[HParam]) -> HParamInfo:
@@ -54,7 +60,7 @@ def _widen(old: HParamInfo, new: HParamInfo) -> HParamInfo:
     if old == new:
         return old
     if old.type == new.type and old.domain_discrete and new.domain_discrete:
-        values = dict.fromkeys(old.domain_discrete + new.domain_discrete)
+        values = dict.fromkeys([*old.domain_discrete, *new.domain_discrete])
         return old.replace(domain_discrete=list(values))
     if (first := old.domain_interval) and (second := new.domain_interval):
         hull = Interval(

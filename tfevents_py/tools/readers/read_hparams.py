@@ -3,6 +3,7 @@
 from tfevents_py.core.kinds.hparams import TAGS
 from tfevents_py.core.reading import HParamsFrom, Logdirs, Logs, Patterns, Values, gather
 from tfevents_py.core.storage import Location
+from tfevents_py.errors import OnDamage
 from tfevents_py.records import Experiment, SessionStartInfo
 from tfevents_py.tools.readers.infer_experiment import infer_experiment, merge_experiments
 
@@ -12,7 +13,7 @@ def read_hparams(
     *,
     runs: Patterns = None,
     hparams_from: HParamsFrom = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
 ) -> dict[str, Values]:
     """Read each run's hyperparameters.
 
@@ -20,7 +21,9 @@ def read_hparams(
 
     Args:
         logdir: A directory, or one event file.
-        runs, hparams_from, on_damage: As for `read_scalars`.
+        runs: Which runs to read: a name, a pattern such as "lr*", or a list. All by default.
+        hparams_from: Where else to find hparams, as for `read_scalars`.
+        on_damage: What to do about bytes that can't be read: "warn", "raise" or "ignore".
 
     Returns:
         `{run: {name: value}}`, with `{}` for a run that has none. Other libraries store every
@@ -36,13 +39,14 @@ def read_hparams(
 
 
 def read_sessions(
-    logdir: Location, *, runs: Patterns = None, on_damage: str = "warn"
+    logdir: Location, *, runs: Patterns = None, on_damage: OnDamage = "warn"
 ) -> dict[str, SessionStartInfo]:
     """Read each run's hyperparameters with their trial id and start time.
 
     Args:
         logdir: A directory, or one event file.
-        runs, on_damage: As for `read_scalars`.
+        runs: Which runs to read: a name, a pattern such as "lr*", or a list. All by default.
+        on_damage: What to do about bytes that can't be read: "warn", "raise" or "ignore".
 
     Returns:
         `{run: SessionStartInfo}`, for the runs that have hparams.
@@ -60,17 +64,19 @@ def read_experiment(
     *,
     runs: Patterns = None,
     hparams_from: HParamsFrom = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
 ) -> Experiment:
     """Read the description of a sweep.
 
     Args:
         logdir: A directory, or one event file.
-        runs, hparams_from, on_damage: As for `read_scalars`.
+        runs: Which runs to read: a name, a pattern such as "lr*", or a list. All by default.
+        hparams_from: Where else to find hparams, as for `read_scalars`.
+        on_damage: What to do about bytes that can't be read: "warn", "raise" or "ignore".
 
     Returns:
-        The experiment that `log_hparams_config` declared, with several merged into one. If none
-        was declared, one inferred from the runs.
+        The `Experiment` that was logged, by `log_event` or `log_hparams_config`. Several are merged
+        into one. If there is none, one is worked out from the runs.
 
     >>> summary = log_hparams(opt="adam")
     >>> read_experiment("logs").hparam_infos

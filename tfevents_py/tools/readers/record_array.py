@@ -9,7 +9,9 @@ from pandas.api.extensions import ExtensionArray, ExtensionDtype, register_exten
 from pandas.api.indexers import check_array_indexer
 
 from tfevents_py.core.arrays import Array
+from tfevents_py.records import Event, SummaryValue
 from tfevents_py.records.base import Record
+from tfevents_py.records.events import EVENT_CONTENTS, readable_content
 
 _READY = -1
 
@@ -108,6 +110,10 @@ class RecordArray(ExtensionArray):
         )
         return np.array([a is not None and a == b for a, b in zip(self, others, strict=True)], bool)
 
+    def _formatter(self, boxed: bool = False) -> Callable[[Any], str]:
+        # Whole records are so wide that pandas would hide the columns beside them.
+        return _cell
+
     def isna(self) -> Array:
         missing = self._rows == _READY
         missing[missing] = [source is None for source in self._sources[missing]]
@@ -147,9 +153,45 @@ class RecordArray(ExtensionArray):
         return type(self)(self._sources.copy(), self._rows.copy())
 
 
+class TaggedSummaryArray(RecordArray):
+    """Summaries that print with their tags, for a table that has no column of those."""
+
+    def _formatter(self, boxed: bool = False) -> Callable[[Any], str]:
+        return lambda x: _cell((x,) if isinstance(x, SummaryValue) else x)
+
+
 def text_column(names: Sequence[str], codes: Array) -> Any:
     """Return a column of pandas' usual type for text, with the name that each code stands for."""
     return pd.Index(names, dtype=str).array.take(codes)
+
+
+def _cell(x: Any) -> str:
+    """Say in a few characters what a record holds."""
+    if isinstance(x, Event):
+        held = (name for name in EVENT_CONTENTS if getattr(x, name) is not None)
+        return f"<{next(held, 'event')}>"
+    if isinstance(x, SummaryValue):
+        return f"<{_shorten(_gist(x), 16)}>"
+    if isinstance(x, tuple) and all(isinstance(each, SummaryValue) for each in x):
+        gists = (f"{repr(each.tag)[1:-1]}: {_gist(each)}" for each in x)
+        return f"<{_shorten(', '.join(gists), 36)}>"
+    return repr(x)
+
+
+def _gist(summary: SummaryValue) -> str:
+    if summary.value is not None:
+        return f"{summary.value:.6g}"
+    if image := summary.image:
+        return f"image {image.width}x{image.height}"
+    if summary.histo or summary.audio:
+        return "histogram" if summary.histo else "audio"
+    if (content := readable_content(summary)) is not None:
+        return repr(content[:40]) if isinstance(content, str) else type(content).__name__
+    return f"tensor {'x'.join(map(str, summary.tensor.shape))}".strip() if summary.tensor else ""
+
+
+def _shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
 
 
 def _objects(items: Sequence[Any]) -> Array:
