@@ -97,6 +97,23 @@ def test_anything_that_is_one_number_is_a_scalar(x, number):
     assert read_scalars("logs")["value"].tolist() == [number]
 
 
+def test_later_calls_to_a_run_cast_as_the_first_and_change_no_dict():
+    inner = {"a": np.float32(0.5), "b": 2, "c": 0.25}
+    outer = {"train": inner}
+    for _ in range(3):
+        log_event(outer)
+    log_event(train={"a": 1, "deep": {"a": np.float64(0.1)}})
+    log_event(train={})
+    assert (type(inner["a"]), type(inner["b"]), outer["train"] is inner) == (np.float32, int, True)
+    table = read_scalars("logs")
+    assert table["value"].tolist() == [0.5, 0.5, 0.5, 1, 2, 2, 2, 0.25, 0.25, 0.25, 0.1]
+    assert table["run"].tolist() == ["train"] * 10 + ["train/deep"]
+    for bad in ({1: 0.5}, {"": 0.5}, {None: "text"}, {"a": None}):
+        with pytest.raises(InputError):
+            log_event(train=bad)
+    assert get_global_step() == 5
+
+
 def test_a_masked_number_is_nan():
     log_event(a=np.ma.masked, b=np.ma.array([5.0], mask=[1]))
     log_series([0], c=np.ma.array([5], mask=[1]))

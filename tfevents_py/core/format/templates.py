@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from crc32c import crc32c
 
-from tfevents_py.core.format.framing import MASK_DELTA, U32, check_size, frame, header
+from tfevents_py.core.format.framing import HEADER_SIZE, MASK_DELTA, check_size, frame, header
 from tfevents_py.core.format.messages import fill_summary, summary_frame
 from tfevents_py.core.format.schema import EventMessage
 from tfevents_py.records import SummaryMetadata, SummaryValue, Tensor
@@ -62,9 +62,8 @@ def _body(summary: SummaryValue, tag: str) -> bytes:
 
 _TEXT_TAIL = _body(bare_summary("?"), "").partition(b"?")[2]
 _stamp, _longer_stamp = struct.Struct("<BdBBB").pack, struct.Struct("<BdBBBB").pack
-_footer = U32.pack
 # For a number without and with its float64: how to pack its payload, the header, and the layout.
-_Template = tuple[Callable[..., bytes], bytes, bytes, bytes]
+_Template = tuple[Callable[..., bytes], Callable[..., bytes], bytes, bytes, bytes]
 # By the size of the time and step, then by tag.
 _templates: list[dict[str, tuple[_Template, _Template]]] = [{} for _ in range(21)]
 
@@ -102,10 +101,10 @@ def frame_values(values: Mapping[str, Any], step: int, wall_time: float) -> byte
             split = x * 536870913.0
             error = split - (split - x) - x
             if error > 0.0 or error < 0.0:
-                pack, head, before, after = templates[tag][1]
+                pack, frame_it, head, before, after = templates[tag][1]
                 payload = pack(stamp, before, x, after, x)
             elif 1.2e-38 < abs(x) < 3.4e38 or x == 0.0:
-                pack, head, before, after = templates[tag][0]
+                pack, frame_it, head, before, after = templates[tag][0]
                 payload = pack(stamp, before, x, after)
             else:
                 raise OverflowError
@@ -115,10 +114,9 @@ def frame_values(values: Mapping[str, Any], step: int, wall_time: float) -> byte
             if tag not in templates:
                 _learn(tag, len(stamp))
             continue
-        frames.append(head)
-        frames.append(payload)
         # `framing.mask`, spelt out to save the call.
-        frames.append(_footer((crc32c(payload) * 0x100000001 >> 15) + MASK_DELTA & 0xFFFFFFFF))
+        checksum = (crc32c(payload) * 0x100000001 >> 15) + MASK_DELTA & 0xFFFFFFFF
+        frames.append(frame_it(head, payload, checksum))
     return b"".join(frames)
 
 
@@ -139,7 +137,8 @@ def _learn(tag: str, stamp_size: int) -> None:
     def template(exact: bool) -> _Template:
         before, after = layout(tag, exact=exact)
         packer = _packer(f"<{stamp_size}s{len(before)}sf{len(after)}s{'d' * exact}")
-        return packer.pack, header(packer.size), before, after
+        framer = _packer(f"<{HEADER_SIZE}s{packer.size}sI")
+        return packer.pack, framer.pack, header(packer.size), before, after
 
     if len(tag) <= _MAX_CACHED_LENGTH:
         if sum(map(len, _templates)) >= _MAX_CACHED_TAGS:

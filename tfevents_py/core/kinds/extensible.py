@@ -1,7 +1,7 @@
 """Functions to which users can add their own types."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import singledispatch, wraps
 from typing import Any, ParamSpec, Protocol, TypeVar, cast, overload
 
@@ -12,6 +12,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 class Extensible(Protocol[P, R_co]):
     """What a type checker sees of an `extensible` function."""
+
+    registry: Mapping[type, Callable[..., Any]]  # The function itself is in it, for `object`.
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
 

@@ -48,6 +48,8 @@ def leave_block(logdir: Logdir) -> None:
 
 def innermost_block() -> Block | None:
     """Return this context's block, or else the main thread's."""
+    if not _main_blocks and not BLOCKS.get():
+        return None
     thread, followed = threading.get_ident(), list(_main_blocks)
     for block in BLOCKS.get()[-1:]:
         if not THREADS_INHERIT or block.thread == thread:

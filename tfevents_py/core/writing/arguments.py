@@ -4,19 +4,20 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 from tfevents_py.core.format.hparams_codec import PluginRecord
-from tfevents_py.core.format.templates import bare_summary
+from tfevents_py.core.format.messages import event_frame
+from tfevents_py.core.format.templates import bare_summary, frame_values
 from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.group import SummaryGroup
 from tfevents_py.core.kinds.hparams import hparams_summary, without_secrets
 from tfevents_py.core.kinds.metadata import warn_of_caveat
 from tfevents_py.core.kinds.scalar import as_number
 from tfevents_py.errors import IncompatibleTypeError, InputError
-from tfevents_py.records import Event, SummaryValue
+from tfevents_py.records import Event, SessionStartInfo, SummaryValue
 from tfevents_py.records.base import checked_key, text
-from tfevents_py.records.config import NestingGuard
+from tfevents_py.records.config import HParam, NestingGuard
 from tfevents_py.vctrs import as_items
 
 Keys = tuple[str, ...]
@@ -54,6 +55,10 @@ def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] =
     return events + [event.replace(run=run_name((event.run,))) for event in others]
 
 
+_registry = as_event.registry
+_NUMPY_FLOATS: set[type] = set()  # Each is added when it is first met, to spare the import.
+
+
 def event_leaf(x: Any, tag: str) -> float | str | SummaryValue:
     """Cast what `log_event` is given for a tag."""
     if type(x) is float:
@@ -64,27 +69,66 @@ def event_leaf(x: Any, tag: str) -> float | str | SummaryValue:
     return text(x, tag) if isinstance(x, str) else as_number(x, tag)
 
 
-def cast_in_place(named: dict[str, Any], tag: str) -> bool:
-    """Cast a named value if it is a text or one number, and tell whether it was."""
-    kind = type(named[tag])
-    if kind is not str and kind is not int and (kind is dict or not hasattr(kind, "item")):
+def cast_in_place(values: dict[str, Any], tag: str) -> bool:
+    """Cast a tag's value if it is a text or one number, and tell whether it was."""
+    x = values[tag]
+    kind = type(x)
+    if kind in _NUMPY_FLOATS and len(_registry) == 1:
+        values[tag] = float(x)
+        return True
+    if kind is not str and kind is not int and not hasattr(kind, "item"):
         return False
     if as_event.is_extended_for(kind):
         return False
-    named[tag] = event_leaf(named[tag], tag)
+    if kind.__module__ == "numpy" and kind.__name__ in ("float16", "float32", "float64"):
+        _NUMPY_FLOATS.add(kind)
+    values[tag] = event_leaf(x, tag)
     return True
 
 
 class Arguments:
     """What one call logs: `runs` maps each run to its tags, and each tag to `cast(leaf, tag)`."""
 
-    __slots__ = ("_cast", "_guard", "custom", "records", "runs")
+    __slots__ = ("_cast", "_guard", "custom", "hparams", "records", "runs")
 
     def __init__(self, cast: Callable[[Any, str], Any] = event_leaf) -> None:
         self.runs: dict[str, dict[str, Any]] = {}
         self.custom: list[tuple[Any, Keys]] = []  # values of types that users registered
         self.records: list[Event | PluginRecord] = []  # which take no step
+        self.hparams: list[Mapping[str, HParam]] = []  # those in the records
         self._cast, self._guard = cast, NestingGuard()
+
+    @classmethod
+    def of(cls, data: tuple[Any, ...], named: dict[str, Any]) -> Self:
+        """Sort the arguments of `log_event`."""
+        arguments = cls()
+        for item in data:
+            arguments.add(item, ())
+        arguments.add_mapping(named)
+        return arguments
+
+    @property
+    def needs_step(self) -> bool:
+        return bool(self.runs or self.custom or not self.records)
+
+    @property
+    def has_points(self) -> bool:
+        return self.needs_step or any(isinstance(x, Event) and x.summary for x in self.records)
+
+    def frames(self, step: int, wall_time: float) -> dict[str, list[bytes]]:
+        """Return what to write to each run, as one block."""
+        blocks = {run: [frame_values(x, step, wall_time)] for run, x in self.runs.items()}
+        if not self.records and not self.custom:
+            return blocks
+        # Records come first, so that hparams stand before the points that they label.
+        parts: dict[str, list[bytes]] = {}
+        for event in self.record_events(wall_time):
+            parts.setdefault(run_name((event.run,)), []).append(event_frame(event))
+        for run, block in blocks.items():
+            parts.setdefault(run, []).extend(block)
+        for event in self.custom_events(step, wall_time):
+            parts.setdefault(run_name((event.run,)), []).append(event_frame(event))
+        return {run: [b"".join(frames)] for run, frames in parts.items()}
 
     def add(self, x: Any, path: Keys, *, builtin: bool = False) -> None:
         """Add `x`, which the keys in `path` lead to."""
@@ -99,7 +143,9 @@ class Arguments:
                     f"Can't log `{path[-1]}`: this <{kind.__name__}> takes no name. Pass it by "
                     "position, as in `log_event(record)`."
                 )
-            self.records.append(x if isinstance(x, Event) else without_secrets(x))
+            self.records.append(record := x if isinstance(x, Event) else without_secrets(x))
+            if isinstance(record, SessionStartInfo):
+                self.hparams.append(record.hparams)
         elif isinstance(x, list | tuple) and _is_list_to_log(x, path):
             self._guard.enter(path, len(x))
             for item in x:

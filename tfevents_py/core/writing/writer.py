@@ -6,14 +6,14 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from tfevents_py.core.format.messages import event_frame
+from tfevents_py.core.format.messages import event_frame, summary_frame
 from tfevents_py.core.format.templates import frame_values
 from tfevents_py.core.kinds.hparams import changed_names, combine
-from tfevents_py.core.writing.arguments import Arguments, cast_in_place, run_name
+from tfevents_py.core.writing.arguments import Arguments, cast_in_place
 from tfevents_py.core.writing.run_file import (
     EVERY_FILE,
     LOCK,
@@ -23,7 +23,7 @@ from tfevents_py.core.writing.run_file import (
     tail_of,
 )
 from tfevents_py.errors import InputError, ResumeWarning, WriteError, warn
-from tfevents_py.records import Event, SessionLog, SessionStartInfo, SummaryValue
+from tfevents_py.records import Event, SessionLog, SummaryValue
 from tfevents_py.records.base import integer
 from tfevents_py.records.config import HParam
 
@@ -31,7 +31,7 @@ Blocks = Mapping[str, Iterable[bytes | memoryview]]
 # Its id, its last step and its restart markers.
 State = tuple[str, int, bytes]
 
-_LAST_STEP = 2**63 - 1
+_NO_LOCK = nullcontext()
 _writers: dict[str, Writer] = {}
 # By directory. Nested logdirs share a file: to TensorBoard, a second would hide the first's news.
 _run_files: dict[str, RunFile] = {}
@@ -76,78 +76,93 @@ class Writer:
         return bool(written) and not any(map(os.path.exists, reversed(written)))
 
     def log_event(self, data: tuple[Any, ...], step: int | None, named: dict[str, Any]) -> None:
-        if step is not None and (type(step) is not int or abs(step) > _LAST_STEP):
+        """Log one call. Most hold only numbers and texts for one run, and those are written here.
+
+        All casts come before the lock, since a tensor's value may have to wait for another thread.
+        """
+        if step is not None and (type(step) is not int or step.bit_length() > 63):
             step = integer(step, "step")
-        # Numbers and texts under plain names are most calls, and need no sorting out. All casts
-        # come before the lock, since a tensor's value may have to wait for another thread.
-        plain = not data
-        for tag in named:
-            if type(named[tag]) is not float:
-                plain = plain and cast_in_place(named, tag)
-        arguments = None if plain and named else _arguments(data, named)
-        counted = step is None
-        if counted and "global_step" in (arguments.runs.get(".", ()) if arguments else named):
-            self._warn_of_global_step()
-        if arguments is not None and (arguments.custom or arguments.records):
-            self._log_custom(arguments, step)
-            return
+        if data and not named and len(data) == 1 and type(data[0]) is dict:
+            data, named = (), data[0].copy()
+        if data or not named or "global_step" in named:
+            return self._log_arguments(data, step, named)
+        run, values = ".", named
+        for key in named:
+            x = named[key]
+            if type(x) is float:
+                continue
+            if type(x) is dict and x and len(named) == 1 and key in self._files:
+                run, values = key, x  # A run that has a file has had its name checked.
+                for tag in x:
+                    if type(x[tag]) is not float:
+                        values = values.copy() if values is x else values
+                        if not cast_in_place(values, tag):
+                            return self._log_arguments(data, step, named)
+            elif not cast_in_place(named, key):
+                return self._log_arguments(data, step, named)
 
         with LOCK:
+            is_counted = step is None
             if step is None:
                 # Taken before the write, so that Ctrl-C can skip a step but never repeat one.
                 step = self.step = self.step + 1
-            file = None
+            frames = None
             try:
                 now = time.time()
-                if arguments is None:
-                    frames, file = frame_values(named, step, now), self._root_file
-                    file.append(frames, now)
-                elif len(arguments.runs) == 1:
-                    run, values = arguments.runs.popitem()
-                    frames, file = frame_values(values, step, now), self._file(run)
-                    file.append(frames, now)
-                else:
-                    blocks, file = _frame_arguments(arguments, step, now), self._root_file
-                    self._write(blocks, now)
+                frames = frame_values(values, step, now)
+                (self._files.get(run) or self._file(run)).append(frames, now)
             except Exception as error:
-                # Once the write has begun, what a signal handler raises may come after it.
-                if counted and self.step == step and (not file or isinstance(error, WriteError)):
-                    self.step = step - 1
+                if is_counted:
+                    self._give_back(step, error, frames is not None)
                 raise
             self._has_points = True
-        if step == 0 and counted:
+        if step == 0 and is_counted:
             self.warn_of_fresh_count()
+        return None
 
-    def _log_custom(self, arguments: Arguments, given: int | None) -> None:
-        """Log records, and types that users registered. Their functions may be slow: no lock."""
-        has_points = bool(arguments.runs or arguments.custom)
-        if given is not None and not has_points:
+    def _log_arguments(
+        self, data: tuple[Any, ...], step: int | None, named: dict[str, Any]
+    ) -> None:
+        """Log any call."""
+        arguments = Arguments.of(data, named)
+        if step is not None and arguments.records and not arguments.needs_step:
             raise InputError(
                 "A record takes no `step`: an Event has its own, and the others describe the whole "
                 "run. Leave `step` out, or use `event.replace(step=...)`."
             )
-        counted = given is None and has_points
-        has_points |= any(isinstance(x, Event) and x.summary for x in arguments.records)
-        starts = [x.hparams for x in arguments.records if isinstance(x, SessionStartInfo)]
-        with LOCK:
-            step = self.step + 1 if given is None else given
-            if counted:
-                self.step = step
-        is_writing = False
-        try:
-            blocks = _frame_arguments(arguments, step, time.time())
-            with self._setting_hparams(*starts):
-                is_writing = True
-                self._write(blocks, time.time())
-                self._has_points |= has_points
-        except Exception as error:
-            with LOCK:
-                is_unwritten = not is_writing or isinstance(error, WriteError)
-                if counted and self.step == step and is_unwritten:
-                    self.step = step - 1
-            raise
-        if step == 0 and counted:
+        is_counted = step is None and arguments.needs_step
+        if is_counted and "global_step" in arguments.runs.get(".", ()):
+            self._warn_of_global_step()
+        # The functions that users registered may be slow, and must keep no other thread waiting.
+        with _NO_LOCK if arguments.custom else LOCK:
+            if step is None:
+                step = self._take_step() if is_counted else 0
+            is_writing = False
+            try:
+                now = time.time()
+                blocks = arguments.frames(step, now)
+                with self._setting_hparams(arguments.hparams) if arguments.hparams else LOCK:
+                    is_writing = True
+                    self._write(blocks, time.time() if arguments.custom else now)
+                    self._has_points |= arguments.has_points
+            except Exception as error:
+                if is_counted:
+                    self._give_back(step, error, is_writing)
+                raise
+        if step == 0 and is_counted:
             self.warn_of_fresh_count()
+
+    def _take_step(self) -> int:
+        with LOCK:
+            step = self.step = self.step + 1
+        return step
+
+    def _give_back(self, step: int, error: Exception, was_writing: bool) -> None:
+        """Return the step of a call that failed, if nothing of it can be in a file."""
+        with LOCK:
+            # Once the write has begun, what a signal handler raises may come after it.
+            if self.step == step and (not was_writing or isinstance(error, WriteError)):
+                self.step = step - 1
 
     def _warn_of_global_step(self) -> None:
         if not self._said_global_step:
@@ -159,9 +174,7 @@ class Writer:
 
     def next_step(self) -> int:
         """Take a step from the counter."""
-        with LOCK:
-            step = self.step = self.step + 1
-        if step == 0:
+        if (step := self._take_step()) == 0:
             self.warn_of_fresh_count()
         return step
 
@@ -177,12 +190,6 @@ class Writer:
                     "call `resume()` on the `Logdir`. If you mean to start again, call `resume(0)`."
                 )
             )
-
-    def log_events(self, events: Iterable[Event]) -> None:
-        """Write ready-made events, each with its own run, step and wall time, or none of them."""
-        blocks = _frame_events(events, {})
-        with LOCK:
-            self._write(blocks, time.time())
 
     def log_values(self, values: Mapping[str, Any], step: int, wall_time: float | None) -> None:
         """Write floats, texts and summaries that are cast already, by tag, in the root."""
@@ -200,17 +207,20 @@ class Writer:
 
     def log_summary(self, summary: SummaryValue) -> None:
         """Write a summary that describes the run, at step 0."""
-        self.log_events([Event(wall_time=time.time(), summary=[summary])])
+        now = time.time()
+        frames = summary_frame(summary, summary.tag, 0, now)
+        with LOCK:
+            self._root_file.append(frames, now)
 
     def log_hparams(self, summary: SummaryValue, hparams: Mapping[str, HParam]) -> None:
-        with self._setting_hparams(hparams):
+        with self._setting_hparams([hparams]):
             self.log_summary(summary)
 
     @contextmanager
-    def _setting_hparams(self, *records: Mapping[str, HParam]) -> Iterator[None]:
+    def _setting_hparams(self, records: list[Mapping[str, HParam]]) -> Iterator[None]:
         """Hold the lock around the writing of some hparams, unless they would mislabel points."""
         with LOCK:
-            if records and self.was_deleted():
+            if self.was_deleted():
                 self._hparams, self._has_points = {}, False
             known, is_unseen = self._hparams, False
             for hparams in records:
@@ -225,8 +235,7 @@ class Writer:
                 is_unseen |= bool(known and (changed or hparams.keys() - known.keys()))
                 known = combine(known, hparams)
             yield
-            if records:
-                self._hparams = known
+            self._hparams = known
         if is_unseen:
             warn(
                 f"These hparams are kept, but TensorBoard shows only the first ones logged in "
@@ -286,13 +295,13 @@ class Writer:
 
     def _write(self, blocks: Blocks, now: float) -> None:
         """Write to several runs, or to none."""
-        files = [self._file(run) for run in blocks]
-        if len(files) > 1:
-            for file in files:
-                file.ready(now)
+        if len(blocks) > 1:
+            for run in blocks:
+                self._file(run).ready(now)
         written: list[tuple[RunFile, str, int, bytes]] = []
         try:
-            for file, parts in zip(files, blocks.values(), strict=True):
+            for run, parts in blocks.items():
+                file = self._file(run)
                 for part in parts:
                     file.append(part, now)
                     written.append((file, file.path, len(part), tail_of(part)))
@@ -318,32 +327,6 @@ class Writer:
     def _each_file(self) -> list[RunFile]:
         """Return a list, since a signal handler may add a run."""
         return list(self._files.values())
-
-
-def _arguments(data: tuple[Any, ...], named: dict[str, Any]) -> Arguments:
-    arguments = Arguments()
-    for item in data:
-        arguments.add(item, ())
-    arguments.add_mapping(named)
-    return arguments
-
-
-def _frame_arguments(arguments: Arguments, step: int, now: float) -> Blocks:
-    # Records come first, so that hparams stand before the points that they label.
-    blocks = _frame_events(arguments.record_events(now), {}) if arguments.records else {}
-    for run, values in arguments.runs.items():
-        blocks.setdefault(run, []).append(frame_values(values, step, now))
-    if arguments.custom:
-        _frame_events(arguments.custom_events(step, now), blocks)
-    return {run: [b"".join(parts)] for run, parts in blocks.items()}
-
-
-def _frame_events(
-    events: Iterable[Event], blocks: dict[str, list[bytes]]
-) -> dict[str, list[bytes]]:
-    for event in events:
-        blocks.setdefault(run_name((event.run,)), []).append(event_frame(event))
-    return blocks
 
 
 def _after_fork() -> None:
