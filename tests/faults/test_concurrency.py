@@ -6,7 +6,10 @@ import threading
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
+import pytest
+from google.protobuf import text_format
 from support import plain
+from tensorboard.plugins.projector.projector_config_pb2 import ProjectorConfig
 
 from tfevents_py import Logdir, log_event, read_scalars, with_logdir
 
@@ -83,6 +86,24 @@ def test_eight_processes_in_one_directory(start):
     expected = [1000 * n + i for n in range(8) for i in range(250)]
     assert sorted(x for tag, _, x in plain.points("logs") if tag == "loss") == expected
     assert sorted(read_scalars("logs", tags="loss")["value"]) == expected
+
+
+@pytest.mark.parametrize("prefix", ["", "file://"], ids=["directory", "spool"])
+def test_processes_that_add_embeddings_at_once_lose_none(start, tmp, prefix):
+    script = """
+        import numpy
+        with Logdir(sys.argv[2]) as logdir:
+            open(f"ready{sys.argv[1]}", "w").close()
+            while sum(name.startswith("ready") for name in os.listdir()) < 3:
+                time.sleep(0.001)
+            for step in range(15):
+                logdir.log_embedding([[100 * int(sys.argv[1]) + step]], step=step)
+    """
+    processes = [start(script, n, f"{prefix}{tmp}/logs") for n in range(3)]
+    assert [process.communicate(timeout=120) for process in processes] == [("", "")] * 3
+    listed = text_format.Parse((tmp / "logs/projector_config.pbtxt").read_text(), ProjectorConfig())
+    found = [int((tmp / "logs" / entry.tensor_path).read_text()) for entry in listed.embeddings]
+    assert sorted(found) == [100 * n + step for n in range(3) for step in range(15)]
 
 
 def test_sixteen_threads_share_a_counter_and_keep_their_own_logdirs():

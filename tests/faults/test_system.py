@@ -66,6 +66,15 @@ def test_a_call_that_fails_part_of_the_way_is_taken_back(call):
     assert plain.points(logdir) == [("loss", 0, 0), ("loss", 1, 2)]
 
 
+def test_a_full_disk_leaves_the_projectors_list_whole(tmp):
+    logdir, listed = Logdir("logs"), tmp / "logs/projector_config.pbtxt"
+    logdir.log_embedding([[1]])
+    before = listed.read_bytes()
+    with size_limit(len(before) + 10), pytest.raises(WriteError, match="projector_config"):
+        logdir.log_embedding([[2]])
+    assert listed.read_bytes() == before
+
+
 def test_restart_markers_outlive_a_failed_write():
     logdir = Logdir("logs")
     logdir.log_event(loss=0)

@@ -201,12 +201,12 @@ def test_a_whole_archive(tmp, kind):
 @on(*BUCKETS, "file")
 def test_logs_and_side_files_are_written(place):
     with Logdir(place.url()) as logdir:
-        assert logdir._get_file("e/labels.tsv") is None
+        assert logdir._files.reserve("e/labels.tsv")
         for x in (1, 2):
             logdir.log_event(a=x)
-            logdir._put_file("e/labels.tsv", b"x" * x)
+            logdir._files.append("e/labels.tsv", b"x")
             logdir.sync()
-            assert logdir._get_file("e/labels.tsv") == b"x" * x
+            assert place.files()["e/labels.tsv"] == b"x" * x
     files = place.files()
     assert (files.pop("e/labels.tsv"), len(files)) == (b"xx", 2)
     Path("copy").mkdir()

@@ -5,16 +5,17 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from tfevents_py.core.kinds.hparams import hparams_summary, session_start, summary_hparams_config
 from tfevents_py.core.kinds.layout import layout_summary
 from tfevents_py.core.logdir.blocks import enter_block, leave_block
-from tfevents_py.core.storage.files import MARK, Location, absolute, is_url, write_whole
+from tfevents_py.core.logdir.side_files import LocalFiles, NoFiles, SpooledFiles
+from tfevents_py.core.storage.files import MARK, Location, absolute, is_url
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.core.writing.writer import State, writer_for
-from tfevents_py.errors import InputError, LogdirNotFoundError, TfeventsError
+from tfevents_py.errors import LogdirNotFoundError, TfeventsError
 from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
 from tfevents_py.records.base import integer
 
@@ -40,16 +41,18 @@ class Logdir:
     [0.1]
     """
 
-    __slots__ = ("_location", "_spool", "_upload", "_writer")
+    __slots__ = ("_files", "_location", "_spool", "_upload", "_writer")
 
     def __init__(self, path: Location) -> None:
         self._location = directory = absolute(path)
         self._upload: Callable[[], None] | None = None
         self._spool: Spool | None = None
+        self._files: LocalFiles | SpooledFiles | NoFiles = LocalFiles(directory)
         if is_url(directory):
             from tfevents_py.core.writing.uploads import send, spool_for
 
             self._spool = spool = spool_for(directory)
+            self._files = SpooledFiles(spool)
             directory, self._upload = str(spool.directory), partial(send, spool)
         self._writer = writer_for(directory)
         if self._upload:
@@ -142,23 +145,6 @@ class Logdir:
             return any(MARK in name and not name.startswith(own) for name in names)
         return False
 
-    def _put_file(self, relative_name: str, data: bytes) -> None:
-        """Make or replace an ordinary file below the logdir. A store has it at the next upload."""
-        name = _name_below(relative_name)
-        if self._spool:
-            self._spool.outbox.put(name, data)
-        else:
-            write_whole(os.path.join(self._location, name), data)
-
-    def _get_file(self, relative_name: str) -> bytes | None:
-        """Return an ordinary file below the logdir, uploaded or not, or None if there is none."""
-        name = _name_below(relative_name)
-        if self._spool:
-            return self._spool.get_file(name)
-        with suppress(FileNotFoundError):
-            return Path(self._location, name).read_bytes()
-        return None
-
     def sync(self) -> None:
         """Wait until everything logged so far would survive a loss of power, and is uploaded."""
         self._writer.sync()
@@ -202,10 +188,3 @@ class Logdir:
 
     def __setstate__(self, state: State) -> None:
         self._writer.adopt(state)
-
-
-def _name_below(name: str) -> str:
-    path = PurePath(name)
-    if path.anchor or not path.parts or ".." in path.parts or "\0" in name:
-        raise InputError(f"{name!r} isn't a file below the logdir. Give a name such as 'a/b.tsv'.")
-    return path.as_posix()

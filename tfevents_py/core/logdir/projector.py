@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import os
 import re
-import threading
 from typing import TYPE_CHECKING
 
 from google.protobuf import text_format
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 _LIST = "projector_config.pbtxt"
 _UNSAFE = re.compile(r"[%/\\\0-\x1f]|^\.(?=\.?$)" + r'|[<>:"|?*]|[. ]$' * (os.name == "nt"))
 _MAX_NAME = 200  # bytes; file systems allow 255
-_lock = threading.RLock()
 
 
 def log_embedding(logdir: Logdir, summary: SummaryValue, step: int | None) -> None:
@@ -37,25 +35,23 @@ def _put_files(logdir: Logdir, summary: SummaryValue, step: int) -> None:
     contents = dict(embedding.files(summary))
     safe = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02x}", summary.tag)
     safe = safe.encode()[:_MAX_NAME].decode(errors="ignore")
-    with _lock:
-        # A tag that is logged twice at one step gets a second folder, so that nothing is replaced.
-        for copy in itertools.chain([""], (f"~{number}" for number in itertools.count(2))):
-            folder = f"{step:05}/{safe}{copy}"
-            if logdir._get_file(f"{folder}/{embedding.VECTORS[1:]}") is None:
-                break
-        paths = {suffix: f"{folder}/{suffix[1:]}" for suffix in contents}
-        for suffix, content in contents.items():
-            logdir._put_file(paths[suffix], content)
-        added = ProjectorMessage()
-        entry = added.embeddings.add(
-            tensor_name=f"{summary.tag}{copy}:{step:05}",
-            tensor_path=paths[embedding.VECTORS],
-            metadata_path=paths.get(embedding.LABELS),
-        )
-        if embedding.SPRITE in paths:
-            entry.sprite.image_path = paths[embedding.SPRITE]
-            entry.sprite.single_image_dim.extend(embedding.stored(summary).cell)
-        # Entries follow one another in this format, so what other writers listed stays as it is.
-        before = logdir._get_file(_LIST) or b""
-        listed = before and before.rstrip(b"\n") + b"\n"
-        logdir._put_file(_LIST, listed + text_format.MessageToString(added).encode())
+    # A tag that is logged twice at one step gets a second folder, so that nothing is replaced.
+    for copy in itertools.chain([""], (f"~{number}" for number in itertools.count(2))):
+        folder = f"{step:05}/{safe}{copy}"
+        if logdir._files.reserve(f"{folder}/{embedding.VECTORS[1:]}"):
+            break
+    paths = {suffix: f"{folder}/{suffix[1:]}" for suffix in contents}
+    for suffix, content in contents.items():
+        logdir._files.put(paths[suffix], content)
+    added = ProjectorMessage()
+    entry = added.embeddings.add(
+        tensor_name=f"{summary.tag}{copy}:{step:05}",
+        tensor_path=paths[embedding.VECTORS],
+        metadata_path=paths.get(embedding.LABELS),
+    )
+    if embedding.SPRITE in paths:
+        entry.sprite.image_path = paths[embedding.SPRITE]
+        entry.sprite.single_image_dim.extend(embedding.stored(summary).cell)
+    # Entries follow one another in this format, so what other writers listed stays as it is. Their
+    # last line may be an unfinished comment.
+    logdir._files.append(_LIST, b"\n" + text_format.MessageToString(added).encode())

@@ -8,6 +8,7 @@ from tfevents_py.core.format.messages import message_frame
 from tfevents_py.core.format.schema import Message
 from tfevents_py.core.format.templates import frame_values
 from tfevents_py.core.logdir.handle import Logdir
+from tfevents_py.core.logdir.side_files import NoFiles
 from tfevents_py.core.storage import Location
 from tfevents_py.core.writing.arguments import run_name
 from tfevents_py.core.writing.separate import SeparateWriter
@@ -35,6 +36,8 @@ class SeparateLogdir(Logdir):
     def __init__(self, path: Location, suffix: str = "", discard: bool = False) -> None:
         super().__init__(os.devnull if discard else path)
         self._suffix, self._discard = suffix, discard
+        if discard:
+            self._files = NoFiles()
         self._use(SeparateWriter(self._writer.root, suffix, discard))
 
     def _use(self, writer: SeparateWriter) -> None:
@@ -58,13 +61,6 @@ class SeparateLogdir(Logdir):
     def log_messages(self, events: Iterable[Message]) -> None:
         """Log protobuf events as they are, even with fields that we don't know."""
         self._writer.log_blocks({".": [message_frame(event, "event") for event in events]})
-
-    def _put_file(self, relative_name: str, data: bytes) -> None:
-        if not self._discard:
-            super()._put_file(relative_name, data)
-
-    def _get_file(self, relative_name: str) -> bytes | None:
-        return None if self._discard else super()._get_file(relative_name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SeparateLogdir, (os.fspath(self), self._suffix, self._discard), self._writer.state()

@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,6 +90,16 @@ class Spool:
         """Return an ordinary file as the store will have it after the next upload."""
         data = self.outbox.get(name)
         return self.store.get(name) if data is None else data
+
+    def append_to_file(self, name: str, data: bytes) -> bool:
+        """Add to an ordinary file's end, with other processes kept out. Tell whether it is new."""
+        if self.store.needs_helper:
+            return self.store.helper().call(partial(self.append_to_file, name, data))
+        with self._locked():
+            before = self.get_file(name)
+            if data or before is None:
+                self.outbox.put(name, (before or b"") + data)
+        return before is None
 
     def send(self) -> int:
         """Upload every whole record and file that hasn't been, and return the number of bytes."""
