@@ -219,6 +219,8 @@ def only_item(array: Any) -> Any:
 
 def as_items(x: Any) -> tuple[Any, ...]:
     """Return the items of a vector, or a single value as a vector of one."""
+    if type(x) is tuple or type(x) is list:
+        return tuple(x)
     if isinstance(x, Set):
         # A set's own order differs from one process to the next.
         try:

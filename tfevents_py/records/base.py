@@ -45,7 +45,7 @@ class Record:
         >>> Interval(0, 1).replace(max_value=5)
         Interval(min_value=0.0, max_value=5.0)
         """
-        return type(self)(**{each.name: x for each, x in self._fields()} | changes)
+        return attrs.evolve(self, **changes)  # type: ignore[misc]
 
     def _fields(self) -> list[tuple[attrs.Attribute[Any], Any]]:
         return [(each, getattr(self, each.name)) for each in self.__attrs_attrs__]
@@ -54,11 +54,14 @@ class Record:
         return tuple(identity(item) for each, item in self._fields() if each.eq)
 
     def _check_at_most_one(self, *names: str) -> None:
-        given = [name for name in names if getattr(self, name) is not None]
-        if len(given) > 1:
-            raise InputError(
-                f"A {type(self).__name__} holds `{given[0]}` or `{given[1]}`, not both."
-            )
+        held = ""
+        for name in names:
+            if getattr(self, name) is not None:
+                if held:
+                    raise InputError(
+                        f"A {type(self).__name__} holds `{held}` or `{name}`, not both."
+                    )
+                held = name
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, type(self)):
@@ -123,6 +126,8 @@ def text(x: object, name: str) -> str:
 
 def checked_key(key: object) -> str:
     """Return a key that can name a tag or a run."""
+    if type(key) is str and key.isascii() and key:
+        return key
     if key == "":
         raise InputError("Each value must have a tag, and an empty key is none.")
     return text(key, f"the key {key!r}")
@@ -154,7 +159,7 @@ def several(kind: type) -> Cast:
     """Cast to a tuple of `kind`, with nothing missing. A single value is a tuple of one."""
 
     def cast(x: object, name: str) -> tuple[Any, ...]:
-        items = x if type(x) is tuple else as_items(x)
+        items = as_items(x)
         if set(map(type, items)) <= {kind}:
             return items
         if any(item is None for item in items):

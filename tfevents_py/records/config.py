@@ -6,7 +6,7 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence, Set
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -40,6 +40,9 @@ class HParams(Mapping[str, HParam]):
 
     def __len__(self) -> int:
         return len(self._values)
+
+    def items(self) -> ItemsView[str, HParam]:
+        return self._values.items()  # The inherited view is several times slower.
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Mapping) and identity(self) == identity(other)
@@ -90,7 +93,7 @@ def flatten(configs: Iterable[object], *, is_collected: bool = False) -> HParams
         guard.enter(path, len(members))
         for key, x in members:
             inner, nested = (*path, key), _members(x)
-            if nested is None and not is_collected and _has_no_text(x):
+            if nested is None and not is_collected and type(x) not in _PLAIN and _has_no_text(x):
                 nested = _attributes(x)
             if nested:
                 add(nested, inner)
@@ -113,8 +116,7 @@ def flatten(configs: Iterable[object], *, is_collected: bool = False) -> HParams
 
 def plain_value(x: Any, path: tuple[str, ...], guard: NestingGuard) -> HParam:
     """Return the stored form of one value: None, a bool, a number, text, or a tuple of those."""
-    x = unwrap(x)
-    if type(x) in _PLAIN:
+    if type(x) in _PLAIN or type(x := unwrap(x)) in _PLAIN:
         return x  # type: ignore[no-any-return]
     if isinstance(x, enum.Enum):
         return str(x) if isinstance(x, str) else enum.Enum.__str__(x)
@@ -176,12 +178,16 @@ def _attributes(x: Any) -> list[tuple[str, Any]]:
     return [(name, item) for name, item in found.items() if not name.startswith("_")]
 
 
+def _key_text(key: object) -> str:
+    return str(plain_value(key, ("a key",), NestingGuard()))
+
+
 def _members(x: Any) -> list[tuple[str, Any]] | None:
     """Return the named parts of a config, or None if `x` is a single value."""
     if type(x) in _PLAIN or isinstance(x, type):
         return None
     if isinstance(x, Mapping):
-        return [(str(plain_value(key, ("a key",), NestingGuard())), x[key]) for key in x]
+        return [(key if type(key) is str else _key_text(key), x[key]) for key in x]
     if dataclasses.is_dataclass(x) or attrs.has(type(x)):
         fields = dataclasses.fields(x) if dataclasses.is_dataclass(x) else attrs.fields(type(x))
         return [(each.name, getattr(x, each.name)) for each in fields if hasattr(x, each.name)]

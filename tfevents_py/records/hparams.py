@@ -93,6 +93,8 @@ class HParamInfo(Record):
     domain_interval: Interval | None = field(converter=_interval, default=None)
 
     def __attrs_post_init__(self) -> None:
+        if self.domain_discrete is None and self.domain_interval is None:
+            return
         self._check_at_most_one("domain_discrete", "domain_interval")
         kind, domain, arg = self.type, self.domain_discrete, f"domain of {self.name}"
         if self.domain_interval:

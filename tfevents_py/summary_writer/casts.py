@@ -1,7 +1,6 @@
 """Take numbers and steps as loosely as PyTorch does, and name the tag in every error."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 from tfevents_py.core.kinds.scalar import as_number
@@ -38,13 +37,18 @@ def whole_step(step: Any, tag: str) -> int:
         return integer(whole, "global_step")
 
 
-@contextmanager
-def naming(tag: str) -> Iterator[None]:
-    """Check a tag, and put it in any error about the arguments that go with it."""
-    checked_key(tag)
-    try:
-        yield
-    except InputError as error:
-        if f"`{tag}`" not in str(error):
-            error.args = (f"Can't log `{tag}`. {error}",)
-        raise
+class naming:
+    """In a `with` block, check a tag, and put it in any error about the arguments that go with it.
+
+    A `contextmanager` would take several times as long.
+    """
+
+    def __init__(self, tag: str) -> None:
+        self._tag = checked_key(tag)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError) and f"`{self._tag}`" not in str(error):
+            error.args = (f"Can't log `{self._tag}`. {error}",)

@@ -30,6 +30,7 @@ from tfevents_py.summary_writer.casts import scalar
 from tfevents_py.vctrs import as_items
 
 _COLUMNS = 8  # in a grid of images
+_HISTOGRAM, _TENSOR = summary_metadata("histograms"), summary_metadata("tensor")
 
 
 def histogram(tag: str, values: Any, bins: Any, max_bins: Any) -> SummaryValue:
@@ -59,11 +60,11 @@ def counted_histogram(tag: str, totals: tuple[Any, ...], limits: Any, counts: An
         )
     low, high, count, total, squares = (scalar(x, tag) for x in totals)
     histo = Histogram(low, high, count, total, squares, limits, counts)
-    return SummaryValue(histo=histo, metadata=summary_metadata("histograms"))
+    return SummaryValue(histo=histo, metadata=_HISTOGRAM)
 
 
 def tensor(tag: str, x: Any) -> SummaryValue:
-    return SummaryValue(tensor=array_tensor(as_array(x, tag)), metadata=summary_metadata("tensor"))
+    return SummaryValue(tensor=array_tensor(as_array(x, tag)), metadata=_TENSOR)
 
 
 def image(

@@ -30,18 +30,19 @@ from tfevents_py.records.events import CONTENT_READERS
 from tfevents_py.records.hparams import DATASET_TYPES, END_STATUSES, HPARAM_TYPES
 
 PluginRecord: TypeAlias = Experiment | SessionStartInfo | SessionEndInfo
+_VALUE_FIELDS = {bool: "bool_value", float: "number_value", str: "string_value"}
 
 
 def shown_value(x: HParam) -> bool | float | str | None:
     """Return what TensorBoard is given for a value. None means that it is left out."""
     if x is None or isinstance(x, bool):
         return x
-    if isinstance(x, int | float):
+    if isinstance(x, str):
+        return x.encode(errors="replace").decode()
+    if not isinstance(x, tuple):
         # NaN and the infinities would spoil the column's range, and any text its sorting.
         return float(x) if abs(x) <= sys.float_info.max else None
-    if isinstance(x, tuple):
-        return json.dumps(_to_json(x), ensure_ascii=False).encode(errors="replace").decode()
-    return x.encode(errors="replace").decode()
+    return shown_value(json.dumps(_to_json(x), ensure_ascii=False))
 
 
 def column_type(values: Iterable[object], *, shown: bool = False) -> type | None:
@@ -153,8 +154,7 @@ def _fill_value(message: Message, x: bool | float | str | None) -> None:
     if x is None:
         message.null_value = 0
     else:
-        kind = {bool: "bool_value", float: "number_value", str: "string_value"}[type(x)]
-        setattr(message, kind, x)
+        setattr(message, _VALUE_FIELDS[type(x)], x)
 
 
 def _read_value(message: Message) -> HParam:

@@ -41,9 +41,12 @@ def read_record(kind: type[R], message: Message, **given: object) -> R:
 def fill_fields(message: Message, record: Any, *, skip: tuple[str, ...] = (), **given: int) -> None:
     """Copy a record's plain fields into the message's fields of the same names."""
     message.SetInParent()
-    for name, item in (attrs.asdict(record, recurse=False) | given).items():
-        if name in skip:
+    for each in record.__attrs_attrs__:
+        if (name := each.name) in skip:
             continue
+        item = given[name] if name in given else getattr(record, name)
+        if item is each.default and name not in given:
+            continue  # A record's defaults are protobuf's too.
         if isinstance(item, tuple):
             getattr(message, name).extend(item)
         else:

@@ -62,7 +62,8 @@ def _body(summary: SummaryValue, tag: str) -> bytes:
 
 _TEXT_TAIL = _body(bare_summary("?"), "").partition(b"?")[2]
 _stamp, _longer_stamp = struct.Struct("<BdBBB").pack, struct.Struct("<BdBBBB").pack
-# For a number without and with its float64: how to pack its payload, the header, and the layout.
+# For a number without and with its float64: how to pack its payload and then its whole record,
+# the record's header, and the bytes before and after the float32.
 _Template = tuple[Callable[..., bytes], Callable[..., bytes], bytes, bytes, bytes]
 # By the size of the time and step, then by tag.
 _templates: list[dict[str, tuple[_Template, _Template]]] = [{} for _ in range(21)]
@@ -101,10 +102,10 @@ def frame_values(values: Mapping[str, Any], step: int, wall_time: float) -> byte
             split = x * 536870913.0
             error = split - (split - x) - x
             if error > 0.0 or error < 0.0:
-                pack, frame_it, head, before, after = templates[tag][1]
+                pack, wrap, head, before, after = templates[tag][1]
                 payload = pack(stamp, before, x, after, x)
             elif 1.2e-38 < abs(x) < 3.4e38 or x == 0.0:
-                pack, frame_it, head, before, after = templates[tag][0]
+                pack, wrap, head, before, after = templates[tag][0]
                 payload = pack(stamp, before, x, after)
             else:
                 raise OverflowError
@@ -116,15 +117,16 @@ def frame_values(values: Mapping[str, Any], step: int, wall_time: float) -> byte
             continue
         # `framing.mask`, spelt out to save the call.
         checksum = (crc32c(payload) * 0x100000001 >> 15) + MASK_DELTA & 0xFFFFFFFF
-        frames.append(frame_it(head, payload, checksum))
+        frames.append(wrap(head, payload, checksum))
     return b"".join(frames)
 
 
 @lru_cache(maxsize=4096)
 def _text_head(tag: str, size: int) -> bytes:
     """Ask protobuf for the bytes before a text of this size."""
+    tag = checked_key(tag)
     check_size(size + 4 * len(tag) + 100, tag[:80])
-    return _body(bare_summary("?" * size), checked_key(tag))[: -size - len(_TEXT_TAIL)]
+    return _body(bare_summary("?" * size), tag)[: -size - len(_TEXT_TAIL)]
 
 
 @lru_cache(maxsize=64)

@@ -26,7 +26,7 @@ MAX_BUCKETS = 1_000_000
 _METADATA = summary_metadata("histograms")
 _ROW_BYTES = 1 << 15  # of values at a time, so that they stay in the processor's first cache
 _FEW_EDGES = 64
-_SORTED = 1 << 17  # values at a time, with more edges than that
+_BLOCK = 1 << 16  # values to sum at a time, or to sort where there are more edges than that
 
 
 @extensible
@@ -69,9 +69,7 @@ def summary_histogram(
     counts = _counts(values, edges)
     if isinstance(buckets, str):
         edges, counts = _trim(edges, counts)
-    total = np.einsum("i->", values, dtype=float)
-    squares = np.einsum("i,i->", values, values, dtype=float)
-    totals = low, high, float(len(values)), float(total), float(squares)
+    totals = low, high, float(len(values)), *_sums(values)
     histo = Histogram(*totals, tuple(edges.tolist()), tuple(counts.tolist()))
     left_out = given - len(values)
     caveat = f"left out {left_out:,} NaN or infinite values of {given:,}" if left_out else ""
@@ -169,6 +167,17 @@ def _extremes(values: NDArray[Any]) -> tuple[float, float]:
     return (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
 
 
+def _sums(values: NDArray[Any]) -> tuple[float, float]:
+    """Return the sum, and the sum of squares, both in float64."""
+    total = squares = 0.0
+    for first in range(0, len(values), _BLOCK):
+        block = values[first : first + _BLOCK].astype(float, copy=False)
+        # Not `dot`, whose threads would compete with the training's.
+        total += float(np.einsum("i->", block))
+        squares += float(np.einsum("i,i->", block, block))
+    return total, squares
+
+
 def _counts(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[Any]:
     """Return a count for each edge, of the bucket that ends there.
 
@@ -191,8 +200,8 @@ def _count_below(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[Any]:
     width = _ROW_BYTES // values.itemsize
     whole = len(values) // width * width if len(edges) <= _FEW_EDGES else 0
     rows, below = values[:whole].reshape(-1, width), np.zeros(len(edges), np.intp)
-    for first in range(whole, len(values), _SORTED):
-        below += np.sort(values[first : first + _SORTED]).searchsorted(narrow)
+    for first in range(whole, len(values), _BLOCK):
+        below += np.sort(values[first : first + _BLOCK]).searchsorted(narrow)
     for first in range(0, len(rows), 255):  # as many as a byte can count
         tallies = np.zeros((len(edges), width), np.uint8)
         for row in rows[first : first + 255]:

@@ -152,7 +152,7 @@ def session_start(
             )
     given = flatten(x.hparams if isinstance(x, SessionStartInfo) else x for x in configs)
     values = hide_secrets(given)
-    if hidden := [f"`{name}`" for name in changed_names(given, values)]:
+    if hidden := [f"`{name}`" for name in changed_names(values, given)]:
         warn(
             f"Logs get published, so the secret in {', '.join(hidden)} is stored as {HIDDEN}. "
             "If it is no secret, give it another name."
@@ -202,7 +202,8 @@ def read(summary: SummaryValue) -> Any:
 
 def changed_names(old: Mapping[str, HParam], new: Mapping[str, HParam]) -> list[str]:
     """Return the names to which two sets of hparams give different values."""
-    return [name for name in new if name in old and identity(old[name]) != identity(new[name])]
+    others = (name for name, x in new.items() if old.get(name, x) is not x)
+    return [name for name in others if identity(old[name]) != identity(new[name])]
 
 
 def combine(old: Mapping[str, HParam], new: Mapping[str, HParam]) -> dict[str, HParam]:

@@ -16,6 +16,7 @@ from tfevents_py.vctrs import as_items
 
 TAG = "custom_scalars__config__"
 _BAND = ("value", "lower", "upper")
+_MAY_BE_WRONG = re.compile(r"[][(){}*+?\\]")
 
 
 def layout_summary(layout: Mapping[str, Mapping[str, Any]]) -> SummaryValue:
@@ -53,12 +54,13 @@ def _titled(x: Any, name: str) -> dict[str, Any]:
             f"`{name}` must be a dict, not <{type(x).__name__}>. "
             'A layout looks like {"Heading": {"Chart": ["tag", "tag"]}}.'
         )
-    return {text(title, f"a title in {name}"): item for title, item in x.items()}
+    arg = f"a title in {name}"
+    return {text(title, arg): item for title, item in x.items()}
 
 
 def _fill_chart(chart: Message, lines: tuple[Any, ...], title: str) -> None:
     if all(isinstance(line, str) for line in lines):
-        for pattern in lines:
+        for pattern in filter(_MAY_BE_WRONG.search, lines):  # Compiling is slow.
             try:
                 re.compile(pattern)
             except re.error as error:
@@ -66,8 +68,9 @@ def _fill_chart(chart: Message, lines: tuple[Any, ...], title: str) -> None:
                     f"The chart `{title}` has {pattern!r}, which is no regular expression: "
                     f"{error}. For a plain tag, use `re.escape`."
                 ) from None
-        chart.multiline.SetInParent()
-        chart.multiline.tag.extend(text(pattern, title) for pattern in lines)
+        multiline = chart.multiline
+        multiline.SetInParent()
+        multiline.tag.extend([text(pattern, title) for pattern in lines])
     elif all(isinstance(line, Mapping) and set(line) == set(_BAND) for line in lines):
         for band in lines:
             chart.margin.series.add(**{key: text(band[key], title) for key in _BAND})

@@ -19,6 +19,7 @@ from tfevents_py.errors import DamageError, IncompatibleSizeError, InputError
 from tfevents_py.records import SummaryMetadata, SummaryValue
 from tfevents_py.records.base import text
 
+_METADATA = summary_metadata("mesh")
 # Each part's number in the file, and its columns in an export.
 _PARTS = {
     "VERTEX": (1, ("x", "y", "z")),
@@ -47,7 +48,9 @@ class Mesh(SummaryGroup):
                 components=present,
             ).SerializeToString()
             metadata = summary.metadata and summary.metadata.replace(plugin_content=content)
-            parts[f"{tag}_{part}"] = summary.replace(tag=None, metadata=metadata)
+            parts[f"{tag}_{part}"] = SummaryValue(
+                tensor=summary.tensor, metadata=metadata, caveat=summary.caveat
+            )
         return parts
 
 
@@ -102,9 +105,11 @@ def summary_mesh(
         settings = json.dumps({} if config is None else config, sort_keys=True, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"The config of `{name}` must be plain JSON: {error}.") from None
-    own, caveat = summary_metadata("mesh"), "; ".join(caveats)
+    caveat = "; ".join(caveats)
     summaries = {
-        part: finish_summary(own, metadata, tag, caveat * (part == "COLOR"), tensor=array_tensor(x))
+        part: finish_summary(
+            _METADATA, metadata, tag, caveat * (part == "COLOR"), tensor=array_tensor(x)
+        )
         for part, x in arrays.items()
     }
     return Mesh(text(tag or "", "tag"), summaries, settings)
@@ -136,4 +141,4 @@ def _triples(x: Any, arg: str, name: str, batch: int = 0) -> NDArray[Any]:
     array = array if array.ndim == 3 else array[None]
     if batch and len(array) not in (1, batch):
         raise IncompatibleSizeError(f"`{name}` has {batch} meshes, and {arg} for {len(array)}.")
-    return np.broadcast_to(array, (batch or len(array), *array.shape[1:]))
+    return array.repeat(batch, axis=0) if batch and len(array) != batch else array

@@ -191,8 +191,7 @@ class Arguments:
         """Add each item of a mapping."""
         self._guard.enter(path, len(mapping))
         for key, x in mapping.items():
-            if type(key) is not str or not key.isascii() or not key:
-                key = checked_key(key)
+            key = checked_key(key)
             if type(x) is dict:
                 self.add_mapping(x, (*path, key))
             elif type(x) is float or type(x) is int:

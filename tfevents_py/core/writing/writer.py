@@ -83,7 +83,8 @@ class Writer:
         if step is not None and (type(step) is not int or step.bit_length() > 63):
             step = integer(step, "step")
         if data and not named and len(data) == 1 and type(data[0]) is dict:
-            data, named = (), data[0].copy()
+            named = data[0].copy()
+            data = ()
         if data or not named or "global_step" in named:
             return self._log_arguments(data, step, named)
         run, values = ".", named
