@@ -1,4 +1,4 @@
-"""The class itself: PyTorch's methods and argument names, each handed on to the engine."""
+"""The class itself, with the `add_*` methods for numbers, text, hparams, charts and graphs."""
 
 from __future__ import annotations
 
@@ -6,32 +6,31 @@ import json
 import os
 import time
 from array import array
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any
 
-from tfevents_py import summary_writer as package
 from tfevents_py.core.kinds.metadata import summary_metadata
 from tfevents_py.core.kinds.scalar import summary_scalar
 from tfevents_py.core.logdir.separate import SeparateLogdir
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.files import absolute, is_url
-from tfevents_py.errors import InputError
-from tfevents_py.records import SummaryValue
 from tfevents_py.records.base import checked_key, text
-from tfevents_py.records.hparams import EndStatus
-from tfevents_py.summary_writer.casts import naming, scalar, whole_step
+from tfevents_py.summary_writer.array_methods import ArrayMethods
+from tfevents_py.summary_writer.casts import naming, scalar
 from tfevents_py.summary_writer.charts import plain_layout
-from tfevents_py.summary_writer.file_writer import FileWriter
 from tfevents_py.summary_writer.graphs import TENSORBOARDX, TORCH, graph_events
-from tfevents_py.summary_writer.trials import ending, finished_trial, mapping
+from tfevents_py.summary_writer.trials import finished_trial, mapping
 
 
-class SummaryWriter:
+class SummaryWriter(ArrayMethods):
     """Log as with `torch.utils.tensorboard.SummaryWriter`, or tensorboardX's.
 
     When a method returns, its events are with the operating system. Each writer has files of its
     own. It can be pickled, and used again after `close`.
+
+    Most `add_*` methods share three arguments. `tag` is the name under which TensorBoard shows the
+    value. `global_step` is the step of training, 0 by default. `walltime` is the time in seconds
+    since 1970, now by default.
 
     Args:
         log_dir: A directory, which is made now, or a URL. By default `runs/<time>_<host>`.
@@ -50,37 +49,6 @@ class SummaryWriter:
     0  first  loss     7    0.1
     """
 
-    def __init__(
-        self,
-        log_dir: Location | None = None,
-        comment: str = "",
-        purge_step: int | None = None,
-        max_queue: int = 10,
-        flush_secs: float = 120,
-        filename_suffix: str = "",
-        write_to_disk: bool = True,
-        *,
-        logdir: Location | None = None,
-        comet_config: Mapping[str, Any] | None = None,
-    ) -> None:
-        if comet_config and not comet_config.get("disabled"):
-            raise InputError("This writer sends nothing to Comet. Leave `comet_config` out.")
-        self.log_dir = self.logdir = logdir or log_dir or _dated_directory(comment)
-        self.purge_step, self.max_queue, self.flush_secs = purge_step, max_queue, flush_secs
-        self.filename_suffix, self._write_to_disk = filename_suffix, write_to_disk
-        self._logs = SeparateLogdir(self.log_dir, filename_suffix or "", not write_to_disk)
-        self.file_writer = FileWriter(self.log_dir, self._logs)
-        self.all_writers = {self.file_writer.get_logdir(): self.file_writer}
-        # For `export_scalars_to_json`: the time, step and value of each point, end to end.
-        self._grouped: dict[tuple[str, str], array[float]] = {}
-        if purge_step is not None:
-            self._logs.resume(whole_step(purge_step, "purge_step"))
-        self._logs.begin()
-
-    def get_logdir(self) -> Location:
-        """Return the directory, as it was given."""
-        return self.log_dir
-
     def add_scalar(
         self,
         tag: str,
@@ -93,7 +61,15 @@ class SummaryWriter:
         display_name: str = "",
         summary_description: str = "",
     ) -> None:
-        """Log one number. It reads back exactly, whatever `new_style` and `double_precision`."""
+        """Log one number. It reads back exactly.
+
+        Args:
+            scalar_value: A number, or an array or tensor of one element.
+            new_style: Ignored. In PyTorch it chooses another form of record.
+            double_precision: Ignored, since every digit is always kept.
+            display_name: A title for TensorBoard to show in place of the tag.
+            summary_description: Markdown, shown beside the chart.
+        """
         if type(tag) is not str:
             tag = checked_key(tag)
         x = scalar_value if type(scalar_value) is float else scalar(scalar_value, tag)
@@ -122,7 +98,12 @@ class SummaryWriter:
         global_step: Any = None,
         walltime: float | None = None,
     ) -> None:
-        """Log numbers for one chart. Each goes into a run of its own, `<main_tag>_<key>`."""
+        """Log several numbers for one chart. Each goes into a run of its own, `<main_tag>_<key>`.
+
+        Args:
+            main_tag: The chart's name, which is the tag of every number.
+            tag_scalar_dict: A number for each line, as in `{"train": 0.1, "valid": 0.2}`.
+        """
         with naming(main_tag):
             given = mapping(tag_scalar_dict, "tag_scalar_dict")
             numbers = {checked_key(key): scalar(x, key) for key, x in given.items()}
@@ -148,7 +129,11 @@ class SummaryWriter:
     def add_text(
         self, tag: str, text_string: str, global_step: Any = None, walltime: float | None = None
     ) -> None:
-        """Log Markdown, under the tag `<tag>/text_summary`."""
+        """Log a text, under the tag `<tag>/text_summary`.
+
+        Args:
+            text_string: The text. TensorBoard shows it as Markdown.
+        """
         values = {f"{checked_key(tag)}/text_summary": str(text(text_string, tag))}
         self._logs.log_values(values, *self.file_writer.stamp(tag, global_step, walltime))
 
@@ -187,180 +172,6 @@ class SummaryWriter:
             run = os.path.relpath(target, root)
         return self._logs.log_runs({run: values}, *stamp)
 
-    def add_histogram(
-        self,
-        tag: str,
-        values: Any,
-        global_step: Any = None,
-        bins: Any = "tensorflow",
-        walltime: float | None = None,
-        max_bins: int | None = None,
-    ) -> None:
-        """Log how values are spread. `bins` is "tensorflow", or as for `numpy.histogram`."""
-        self._add(tag, global_step, walltime, package.media.histogram, values, bins, max_bins)
-
-    def add_image(
-        self,
-        tag: str,
-        img_tensor: Any,
-        global_step: Any = None,
-        walltime: float | None = None,
-        dataformats: str = "CHW",
-    ) -> None:
-        """Log an image of floats in 0..1 or integers in 0..255. `dataformats` names its axes."""
-        self._add(tag, global_step, walltime, package.media.image, img_tensor, dataformats)
-
-    def add_images(
-        self,
-        tag: str,
-        img_tensor: Any,
-        global_step: Any = None,
-        walltime: float | None = None,
-        dataformats: str = "NCHW",
-    ) -> None:
-        """Log a batch of images as one grid, eight to a row."""
-        self.add_image(tag, img_tensor, global_step, walltime, dataformats)
-
-    def add_figure(
-        self,
-        tag: str,
-        figure: Any,
-        global_step: Any = None,
-        close: bool = True,
-        walltime: float | None = None,
-    ) -> None:
-        """Log a matplotlib figure, or a list of them as a grid, and close it."""
-        self._add(tag, global_step, walltime, package.media.figure, figure, close)
-
-    def add_image_with_boxes(
-        self,
-        tag: str,
-        img_tensor: Any,
-        box_tensor: Any,
-        global_step: Any = None,
-        walltime: float | None = None,
-        rescale: float | str = 1,
-        dataformats: Any = "CHW",
-        labels: Any = None,
-    ) -> None:
-        """Log an image with a box drawn for each row `(left, top, right, bottom)`."""
-        if isinstance(rescale, str):  # tensorboardX has the last two one place earlier.
-            labels = labels if dataformats == "CHW" else dataformats
-            rescale, dataformats = 1, rescale
-        arguments = img_tensor, box_tensor, rescale, dataformats, labels
-        self._add(tag, global_step, walltime, package.media.boxed_image, *arguments)
-
-    def add_video(
-        self,
-        tag: str,
-        vid_tensor: Any,
-        global_step: Any = None,
-        fps: float = 4,
-        walltime: float | None = None,
-        dataformats: str = "NTCHW",
-    ) -> None:
-        """Log a batch of videos, side by side in one GIF."""
-        self._add(tag, global_step, walltime, package.media.video, vid_tensor, fps, dataformats)
-
-    def add_audio(
-        self,
-        tag: str,
-        snd_tensor: Any,
-        global_step: Any = None,
-        sample_rate: int = 44100,
-        walltime: float | None = None,
-    ) -> None:
-        """Log a clip of floats in -1..1 or of int16. Of two axes, the shorter is the channels."""
-        self._add(tag, global_step, walltime, package.media.audio, snd_tensor, sample_rate)
-
-    def add_tensor(
-        self, tag: str, tensor: Any, global_step: Any = None, walltime: float | None = None
-    ) -> None:
-        """Log a whole array. TensorBoard doesn't show it, and `value` gives it back."""
-        self._add(tag, global_step, walltime, package.media.tensor, tensor)
-
-    def add_histogram_raw(
-        self,
-        tag: str,
-        min: float,
-        max: float,
-        num: float,
-        sum: float,
-        sum_squares: float,
-        bucket_limits: Any,
-        bucket_counts: Any,
-        global_step: Any = None,
-        walltime: float | None = None,
-    ) -> None:
-        """Log a histogram that you counted. `bucket_limits` are the buckets' right edges."""
-        arguments = (min, max, num, sum, sum_squares), bucket_limits, bucket_counts
-        self._add(tag, global_step, walltime, package.media.counted_histogram, *arguments)
-
-    def add_pr_curve(
-        self,
-        tag: str,
-        labels: Any,
-        predictions: Any,
-        global_step: Any = None,
-        num_thresholds: int = 127,
-        weights: Any = None,
-        walltime: float | None = None,
-    ) -> None:
-        """Log a precision-recall curve, from labels of 0 or 1 and probabilities."""
-        arguments = labels, predictions, num_thresholds, weights
-        self._add(tag, global_step, walltime, package.media.pr_curve, *arguments)
-
-    def add_pr_curve_raw(
-        self,
-        tag: str,
-        true_positive_counts: Any,
-        false_positive_counts: Any,
-        true_negative_counts: Any,
-        false_negative_counts: Any,
-        precision: Any,
-        recall: Any,
-        global_step: Any = None,
-        num_thresholds: int = 127,
-        weights: Any = None,
-        walltime: float | None = None,
-    ) -> None:
-        """Log a curve that you counted. The arrays' size is the number of thresholds."""
-        positives = true_positive_counts, false_positive_counts
-        columns = *positives, true_negative_counts, false_negative_counts, precision, recall
-        self._add(tag, global_step, walltime, package.media.counted_pr_curve, columns)
-
-    def add_mesh(
-        self,
-        tag: str,
-        vertices: Any,
-        colors: Any = None,
-        faces: Any = None,
-        config_dict: Mapping[str, Any] | None = None,
-        global_step: Any = None,
-        walltime: float | None = None,
-    ) -> None:
-        """Log meshes or point clouds, from arrays `(batch, n, 3)`."""
-        stamp = self.file_writer.stamp(tag, global_step, walltime)
-        with naming(tag):
-            mesh = package.media.mesh(tag, vertices, colors, faces, config_dict)
-            self._logs.log_values(mesh.parts(tag), *stamp)
-
-    def add_embedding(
-        self,
-        mat: Any,
-        metadata: Any = None,
-        label_img: Any = None,
-        global_step: Any = None,
-        tag: str = "default",
-        metadata_header: Any = None,
-    ) -> None:
-        """Log a vector for each item, with its label and its image, for the projector."""
-        step, _ = self.file_writer.stamp(tag, global_step, None)
-        with naming(tag):
-            labels = package.media.label_columns(tag, metadata, metadata_header)
-            images = package.media.label_images(tag, label_img)
-            self._logs.log_embedding(mat, labels=labels, images=images, tag=tag, step=step)
-
     def add_custom_scalars(self, layout: Mapping[str, Mapping[str, Any]]) -> None:
         """Lay out charts, as `{heading: {title: ["Multiline" or "Margin", tags]}}`."""
         self._logs.log_layout(plain_layout(layout))
@@ -395,55 +206,3 @@ class SummaryWriter:
     def add_openvino_graph(self, xmlname: Any) -> None:
         """Log the graph in an OpenVINO file. tensorboardX reads it."""
         self._logs.log_messages(graph_events(TENSORBOARDX, "add_openvino_graph", xmlname))
-
-    @contextmanager
-    def use_metadata(self, *, global_step: Any = None, walltime: Any = None) -> Iterator[Self]:
-        """Give a step and a time to the calls in a `with` block that have none."""
-        with self.file_writer.use_metadata(global_step=global_step, walltime=walltime):
-            yield self
-
-    def log_hparams(self, /, *hparams: Any, **named: Any) -> SummaryValue:
-        """Log this run's settings in its own directory, with no metric, as `log_hparams` does."""
-        return self._logs.log_hparams(*hparams, **named)
-
-    def log_status(self, status: EndStatus) -> None:
-        """Say how this run ended: "success", "failure", "running" or "unknown"."""
-        self._logs.log_summary(ending(status))
-
-    def resume(self, step: int | None = None) -> int:
-        """Mark a restart at `step`, or after the last step, and return it, as `Logdir` does."""
-        return self._logs.resume(step)
-
-    def sync(self) -> None:
-        """Wait until everything logged so far would survive a loss of power, and is uploaded."""
-        self._logs.sync()
-
-    def flush(self) -> None:
-        """Do nothing: every event is with the operating system already."""
-
-    def close(self) -> None:
-        """Close the files, and upload to an object store. Logging again opens them again."""
-        self._logs.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._logs.__exit__(kind, error, traceback)
-
-    def _get_file_writer(self) -> FileWriter:
-        return self.file_writer  # Lightning calls this.
-
-    def _add(
-        self, tag: str, step: Any, walltime: Any, make: Callable[..., SummaryValue], *args: Any
-    ) -> None:
-        """Log the summary that `make(tag, *args)` returns."""
-        stamp = self.file_writer.stamp(tag, step, walltime)
-        with naming(tag):
-            self._logs.log_values({tag: make(tag, *args)}, *stamp)
-
-
-def _dated_directory(comment: str) -> str:
-    import socket
-
-    return os.path.join("runs", f"{time.strftime('%b%d_%H-%M-%S')}_{socket.gethostname()}{comment}")
