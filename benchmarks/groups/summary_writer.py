@@ -64,6 +64,11 @@ def run(scratch):
     vectors, words = torch.randn(10_000, 128), [f"word {number}" for number in range(10_000)]
     race("add_embedding, 10,000 by 128", 1, 3, lambda w, i: w.add_embedding(vectors, words))
 
+    for size, count in ((5, 50), (1000, 5)):
+        config = {f"setting{n}": [0.1, "adam", True][n % 3] for n in range(size)}
+        what = f"add_hparams, {size:,} settings"
+        race(what, count, 2, lambda w, i, x=config: w.add_hparams(x, {"loss": 0.1}))
+
     train, steps = _trainer(), 1000
 
     def logged(writer, step):

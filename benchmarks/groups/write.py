@@ -1,16 +1,25 @@
-"""time per scalar written, against the fastest of three writers, their `close` included
+"""time per scalar written, against other writers, their `close` included
 
-The peers write through TensorFlow's files where it is installed, which is faster, so they are
-timed both without it and with it.
+The usual three write through TensorFlow's files where it is installed, which is faster, so the
+fastest of them is timed both without it and with it.
+
+The two quickest writers that we know, tboard and tuff-bird, each run in an environment that uv
+makes for them (`pip install uv`). tboard's wheel is for Python 3.10, which uv finds or downloads.
+If it can't, set PYTHON310 to such an interpreter. A peer that can't be had is skipped.
 """
 
 import itertools
 import os
+import shutil
+import subprocess
+import sys
+import sysconfig
 
 import numpy as np
 
 from benchmarks.logs import TAGS
-from benchmarks.timing import best, compare, python
+from benchmarks.timing import best, compare, limit, python
+from tfevents_py import SummaryWriter as OurWriter
 from tfevents_py import log_event, log_hparams, log_series, with_logdir
 
 CALLS = 50_000
@@ -32,6 +41,43 @@ makers = torch.utils.tensorboard.SummaryWriter, tensorboardX.SummaryWriter
 for make in *makers, tensorboard.summary.Writer:
     print(make.__module__.split(".")[0], best(lambda: write(make), 3) / len(values))
 """
+
+
+# Each one's interpreter, its module, how to open it, and the method that ends its writing.
+RIVALS = {
+    "tboard==0.1.2": (os.environ.get("PYTHON310", "3.10"), "tboard", "EventWriter(path)", "flush"),
+    "tuff-bird==0.2.1": (sys.executable, "tuffbird", "SummaryWriter(path, board=False)", "close"),
+}
+RIVAL = """
+import random, sys, {module}
+from benchmarks.timing import best
+values = [random.random() for _ in range({calls})]
+def write():
+    path = sys.argv[1] + str(random.random())
+    writer = {module}.{make}
+    for step, x in enumerate(values):
+        writer.add_scalar("loss", x, step)
+    writer.{end}()
+print(best(write, 9) / len(values))
+"""
+
+
+def rivals(path):
+    """Yield the name and the time per scalar of each that can be had."""
+    uv = shutil.which("uv", path=sysconfig.get_path("scripts")) or shutil.which("uv")
+    for package, (interpreter, module, make, end) in RIVALS.items():
+        name = package.partition("==")[0]
+        if not uv:
+            print(f"  skipped {name}: uv is not installed")
+            continue
+        code = RIVAL.format(module=module, calls=CALLS, make=make, end=end)
+        options = ["--isolated", "--no-project", "--no-build", "--python", interpreter]
+        command = [uv, "run", "--quiet", *options, "--with", package, "python", "-c", code, path]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            print(f"  skipped {name}: {' '.join(done.stderr.split())[-200:]}")
+        else:
+            yield name, float(done.stdout)
 
 
 def fastest_peer(path, *hidden):
@@ -60,23 +106,42 @@ def run(scratch):
         for row in rows:
             log_event(**row)
 
-    def per_scalar(action, count=CALLS):
+    def add_scalar():
+        with OurWriter(next(fresh)) as writer:
+            for step, x in enumerate(values):
+                writer.add_scalar("loss", x, step)
+
+    def per_scalar(action, count=CALLS, repeat=9):
         def in_logdir():
             with with_logdir(next(fresh)):
                 action()
 
-        return best(in_logdir, 9) / count
+        return best(in_logdir, repeat) / count
 
-    peers = fastest_peer(next(fresh), "tensorflow"), fastest_peer(next(fresh))
+    calls = {
+        "log_event(loss=x)": single,
+        'log_event(train={"loss": x})': nested,
+        "log_event(loss=np.float32(x))": lambda: single(narrow),
+        "add_scalar": add_scalar,
+    }
+    # In turns, so that a slow spell of the machine hits them all alike.
+    rounds = [[per_scalar(action, repeat=1) for action in calls.values()] for _ in range(9)]
+    times = dict(zip(calls, np.min(rounds, axis=0), strict=True))
+    plain, *others, _ = times
+    for what in others:
+        limit(what, times[what] / times[plain], "x a plain float's time", 1.15)
+    for rival in rivals(next(fresh)):
+        for what in (plain, "add_scalar"):
+            compare(what, times[what], *rival, 2)
+
+    without_tf, with_tf = fastest_peer(next(fresh), "tensorflow"), fastest_peer(next(fresh))
     for what, seconds, goal in [
-        ("log_event(loss=x)", per_scalar(single), 10),
+        (plain, times[plain], 15),
         ("ten scalars per call", per_scalar(ten), 20),
         ("log_series", per_scalar(lambda: log_series(range(len(array)), a=array), len(array)), 100),
-        ('log_event(train={"loss": x})', per_scalar(nested), None),
-        ("log_event(loss=np.float32(x))", per_scalar(lambda: single(narrow)), None),
     ]:
-        for peer in peers:
-            compare(what, seconds, *peer, goal)
+        compare(what, seconds, *without_tf, goal)
+        compare(what, seconds, *with_tf)
 
     config = {f"setting{number}": [0.1, "adam", True][number % 3] for number in range(20)}
 
