@@ -71,7 +71,9 @@ class TfeventsOutput(KVWriter):
 class TfeventsCallback(BaseCallback):
     """Add a `TfeventsOutput` to the model's logger, and tell it where `learn` starts and ends.
 
-    The arguments are those of `TfeventsOutput`.
+    Args:
+        folder: This trial's directory, or URL.
+        hparams: Settings to log beside the model's own, in any form that `log_hparams` takes.
     """
 
     def __init__(self, folder: Location, hparams: Any = None) -> None:

@@ -8,15 +8,15 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from tfevents_py.core.kinds.hparams import changed_names, combine, hparams_summary
+from tfevents_py.core.kinds.hparams import changed_names, combine
 from tfevents_py.core.storage.files import Location, absolute, is_url
 from tfevents_py.errors import InputError, warn
-from tfevents_py.records import SessionEndInfo
 from tfevents_py.records.base import checked_key
 from tfevents_py.records.config import HParam, flatten
 from tfevents_py.records.hparams import EndStatus
 from tfevents_py.summary_writer import SummaryWriter
 from tfevents_py.summary_writer.casts import scalar, whole_step
+from tfevents_py.summary_writer.trials import ending
 from tfevents_py.vctrs import as_items
 
 
@@ -92,7 +92,7 @@ class TrialLog:
             status = "failure"  # A `finally` block is tidying up.
         if status:
             when = wall_time or time.time()
-            end = hparams_summary(SessionEndInfo(status, when))
+            end = ending(status, when)
             self._writer._logs.log_values({end.tag: end}, 0, when)
         self._writer.close()
 

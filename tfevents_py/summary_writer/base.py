@@ -65,7 +65,7 @@ class BaseWriter:
 
     def log_status(self, status: EndStatus) -> None:
         """Say how this run ended: "success", "failure", "running" or "unknown"."""
-        self._logs.log_summary(ending(status))
+        self._logs.log_summary(ending(status, time.time()))
 
     def resume(self, step: int | None = None) -> int:
         """Mark a restart at `step`, or after the last step, and return it, as `Logdir` does."""

@@ -38,13 +38,13 @@ def finished_trial(config: Any, metrics: Any, domains: Any) -> dict[str, float |
         for name, x in start.hparams.items()
     ]
     sweep = summary_hparams_config(columns, map(hparams_metric, results))
-    records = sweep, hparams_summary(start), ending("success")
+    records = sweep, hparams_summary(start), ending("success", time.time())
     return {**{summary.tag: summary for summary in records}, **results}
 
 
-def ending(status: EndStatus) -> SummaryValue:
+def ending(status: EndStatus, when: float) -> SummaryValue:
     """Return the summary that says how a trial ended."""
-    return hparams_summary(SessionEndInfo(status, time.time()))
+    return hparams_summary(SessionEndInfo(status, when))
 
 
 def mapping(x: Any, arg: str) -> Mapping[Any, Any]:

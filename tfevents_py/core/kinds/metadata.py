@@ -18,7 +18,8 @@ def summary_metadata(
     """Describe a summary to TensorBoard, which keeps a tag's first description.
 
     Args:
-        plugin_name: "scalars", "text", "histograms", "images", "audio", or another plugin.
+        plugin_name: The tab of TensorBoard that is to show it: "scalars", "text",
+            "histograms", "images", "audio", or another plugin.
         display_name: A title to show in place of the tag.
         description: Markdown, shown beside the chart.
         plugin_content: Bytes for the plugin's own use.

@@ -26,10 +26,12 @@ if TYPE_CHECKING:
 class Logdir:
     """A directory to log into. Nothing is created until something is logged.
 
-    The `log_*` methods are the functions of the same names, for this directory. When one
-    returns, its events are with the operating system: there is nothing to flush. All `Logdir`s
-    of one path share a step counter and files. A `Logdir` can be pickled for a worker, used as a
-    path, and entered: `with Logdir(path):` does as `with_logdir`.
+    Its `log_*` methods do what the functions of the same names do, but in this directory. When one
+    returns, its events are in the file: there is nothing to flush. All `Logdir`s of one path share
+    a step counter and files.
+
+    You can pass a `Logdir` wherever a path is expected, or to a worker process. And
+    `with Logdir(path):` does the same as `with with_logdir(path):`.
 
     Args:
         path: The directory. It is made absolute now, and `~` is expanded. With a URL such as
@@ -119,10 +121,21 @@ class Logdir:
         self._writer.log_summary(layout_summary(layout))
 
     def resume(self, step: int | None = None) -> int:
-        """Make `step` the next step, and return it. Each run is marked before its next point.
+        """Go on with a run that stopped, such as after loading a checkpoint.
 
-        Readers then leave out what was logged from that step on. With no step, go on after the
-        last one that still stands, or at 0 if nothing has been logged.
+        Readers then leave out what was logged before from that step on, since it is to be redone.
+
+        Args:
+            step: The next step to log. By default it is the one after the last in the log, or 0 if
+                there is no log yet.
+
+        Returns:
+            That step.
+
+        >>> logdir = Logdir("logs")
+        >>> logdir.log_event(loss=0.5, step=9)
+        >>> logdir.resume()
+        10
         """
         step = self._next_step() if step is None else integer(step, "step")
         self._writer.resume(step)

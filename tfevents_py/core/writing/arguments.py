@@ -22,6 +22,7 @@ from tfevents_py.vctrs import as_items
 
 Keys = tuple[str, ...]
 _SUMMARIES = SummaryValue, SummaryGroup
+_NUMPY_FLOATS: set[type] = set()  # Each is added when it is first met, to spare the import.
 
 
 @extensible
@@ -55,10 +56,6 @@ def as_event(x: Any, step: int, wall_time: float, *, name: str | Sequence[str] =
     return events + [event.replace(run=run_name((event.run,))) for event in others]
 
 
-_registry = as_event.registry
-_NUMPY_FLOATS: set[type] = set()  # Each is added when it is first met, to spare the import.
-
-
 def event_leaf(x: Any, tag: str) -> float | str | SummaryValue:
     """Cast what `log_event` is given for a tag."""
     if type(x) is float:
@@ -73,7 +70,7 @@ def cast_in_place(values: dict[str, Any], tag: str) -> bool:
     """Cast a tag's value if it is a text or one number, and tell whether it was."""
     x = values[tag]
     kind = type(x)
-    if kind in _NUMPY_FLOATS and len(_registry) == 1:
+    if kind in _NUMPY_FLOATS and len(as_event.registry) == 1:  # No user has registered a type.
         values[tag] = float(x)
         return True
     if kind is not str and kind is not int and not hasattr(kind, "item"):
@@ -87,7 +84,7 @@ def cast_in_place(values: dict[str, Any], tag: str) -> bool:
 
 
 class Arguments:
-    """What one call logs: `runs` maps each run to its tags, and each tag to `cast(leaf, tag)`."""
+    """What one call logs. `runs` maps each run to its tags, and each tag to `cast(value, tag)`."""
 
     __slots__ = ("_cast", "_guard", "custom", "hparams", "records", "runs")
 
