@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import attrs
 
@@ -33,12 +33,19 @@ class Record:
     if TYPE_CHECKING:
         __attrs_attrs__: ClassVar[Any]
 
-        # A constructor takes anything that casts to its fields, which no annotation can say.
-        def __init__(self, *values: Any, **fields: Any) -> None: ...
-
     def replace(self, **changes: Any) -> Self:
-        """Return a copy with some fields changed."""
-        return type(self)(**{each.name: x for each, x in self._fields()} | changes)
+        """Return a copy with some fields changed. A record itself never changes.
+
+        Args:
+            **changes: The new values, by the fields' names.
+
+        Returns:
+            A new record of the same class.
+
+        >>> Interval(0, 1).replace(max_value=5)
+        Interval(min_value=0.0, max_value=5.0)
+        """
+        return attrs.evolve(self, **changes)  # type: ignore[misc]
 
     def _fields(self) -> list[tuple[attrs.Attribute[Any], Any]]:
         return [(each, getattr(self, each.name)) for each in self.__attrs_attrs__]
@@ -47,11 +54,14 @@ class Record:
         return tuple(identity(item) for each, item in self._fields() if each.eq)
 
     def _check_at_most_one(self, *names: str) -> None:
-        given = [name for name in names if getattr(self, name) is not None]
-        if len(given) > 1:
-            raise InputError(
-                f"A {type(self).__name__} holds `{given[0]}` or `{given[1]}`, not both."
-            )
+        held = ""
+        for name in names:
+            if getattr(self, name) is not None:
+                if held:
+                    raise InputError(
+                        f"A {type(self).__name__} holds `{held}` or `{name}`, not both."
+                    )
+                held = name
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, type(self)):
@@ -80,18 +90,24 @@ def field(*, converter: Cast, default: Any = attrs.NOTHING, eq: bool = True) -> 
     return attrs.field(default=default, eq=eq, metadata={"cast": converter})
 
 
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def record(cls: type[R]) -> type[R]:
     """Make a subclass of `Record` a frozen attrs class."""
     return attrs.frozen(cls, eq=False, repr=False, field_transformer=_with_casts)
 
 
 def _with_casts(cls: type, fields: list[Any]) -> list[Any]:
-    def converter(cast: Cast, name: str, default: Any) -> Callable[[Any], Any]:
-        if default is attrs.NOTHING:
-            return lambda x: cast(x, name)
-        return lambda x: default if x is default or x is None else cast(x, name)
+    def with_cast(each: Any) -> Any:
+        cast, name, default = each.metadata["cast"], each.name, each.default
+        is_optional = default is not attrs.NOTHING
 
-    return [x.evolve(converter=converter(x.metadata["cast"], x.name, x.default)) for x in fields]
+        def converter(x: Any) -> Any:
+            return default if (x is default or x is None) and is_optional else cast(x, name)
+
+        converter.__annotations__["x"] = each.type  # attrs puts this in the signature.
+        return each.evolve(converter=converter)
+
+    return list(map(with_cast, fields))
 
 
 def text(x: object, name: str) -> str:
@@ -110,6 +126,8 @@ def text(x: object, name: str) -> str:
 
 def checked_key(key: object) -> str:
     """Return a key that can name a tag or a run."""
+    if type(key) is str and key.isascii() and key:
+        return key
     if key == "":
         raise InputError("Each value must have a tag, and an empty key is none.")
     return text(key, f"the key {key!r}")
@@ -141,7 +159,7 @@ def several(kind: type) -> Cast:
     """Cast to a tuple of `kind`, with nothing missing. A single value is a tuple of one."""
 
     def cast(x: object, name: str) -> tuple[Any, ...]:
-        items = x if type(x) is tuple else as_items(x)
+        items = as_items(x)
         if set(map(type, items)) <= {kind}:
             return items
         if any(item is None for item in items):

@@ -30,13 +30,14 @@ from tfevents_py.summary_writer.casts import scalar
 from tfevents_py.vctrs import as_items
 
 _COLUMNS = 8  # in a grid of images
+_HISTOGRAM, _TENSOR = summary_metadata("histograms"), summary_metadata("tensor")
 
 
 def histogram(tag: str, values: Any, bins: Any, max_bins: Any) -> SummaryValue:
     array = real_array(values, tag)
     if isinstance(bins, str) and bins == "tensorflow":
         if max_bins is None:
-            return summary_histogram(array, buckets=bins, tag=tag)
+            return summary_histogram(array, buckets="tensorflow", tag=tag)
         edges = log_spaced_edges()
     elif isinstance(bins, str) or not real_array(bins, "bins").ndim:
         edges = _even_edges(array, bins)
@@ -57,12 +58,13 @@ def counted_histogram(tag: str, totals: tuple[Any, ...], limits: Any, counts: An
             f"`{tag}` has {len(limits)} bucket limits for {len(counts)} counts. "
             "Give each bucket's right edge."
         )
-    histo = Histogram(*(scalar(total, tag) for total in totals), limits, counts)
-    return SummaryValue(histo=histo, metadata=summary_metadata("histograms"))
+    low, high, count, total, squares = (scalar(x, tag) for x in totals)
+    histo = Histogram(low, high, count, total, squares, limits, counts)
+    return SummaryValue(histo=histo, metadata=_HISTOGRAM)
 
 
 def tensor(tag: str, x: Any) -> SummaryValue:
-    return SummaryValue(tensor=array_tensor(as_array(x, tag)), metadata=summary_metadata("tensor"))
+    return SummaryValue(tensor=array_tensor(as_array(x, tag)), metadata=_TENSOR)
 
 
 def image(

@@ -26,21 +26,23 @@ from tfevents_py.records import (
 )
 from tfevents_py.records.base import text
 from tfevents_py.records.config import MAX_DEPTH, HParam, HParams
+from tfevents_py.records.events import CONTENT_READERS
 from tfevents_py.records.hparams import DATASET_TYPES, END_STATUSES, HPARAM_TYPES
 
 PluginRecord: TypeAlias = Experiment | SessionStartInfo | SessionEndInfo
+_VALUE_FIELDS = {bool: "bool_value", float: "number_value", str: "string_value"}
 
 
 def shown_value(x: HParam) -> bool | float | str | None:
     """Return what TensorBoard is given for a value. None means that it is left out."""
     if x is None or isinstance(x, bool):
         return x
-    if isinstance(x, int | float):
+    if isinstance(x, str):
+        return x.encode(errors="replace").decode()
+    if not isinstance(x, tuple):
         # NaN and the infinities would spoil the column's range, and any text its sorting.
         return float(x) if abs(x) <= sys.float_info.max else None
-    if isinstance(x, tuple):
-        return json.dumps(_to_json(x), ensure_ascii=False).encode(errors="replace").decode()
-    return x.encode(errors="replace").decode()
+    return shown_value(json.dumps(_to_json(x), ensure_ascii=False))
 
 
 def column_type(values: Iterable[object], *, shown: bool = False) -> type | None:
@@ -103,6 +105,14 @@ def decode(message: Message) -> PluginRecord | None:
     return None
 
 
+def read_content(content: bytes) -> PluginRecord | None:
+    """Build the record that plugin content holds, if any."""
+    return decode(parse(content))
+
+
+CONTENT_READERS["hparams"] = read_content
+
+
 def session_values(message: Message) -> dict[str, HParam]:
     """Return the hparams of a session's message: the exact ones, if it has them."""
     shown = {entry.key: _read_value(entry.value) for entry in message.session_start_info.hparams}
@@ -144,8 +154,7 @@ def _fill_value(message: Message, x: bool | float | str | None) -> None:
     if x is None:
         message.null_value = 0
     else:
-        kind = {bool: "bool_value", float: "number_value", str: "string_value"}[type(x)]
-        setattr(message, kind, x)
+        setattr(message, _VALUE_FIELDS[type(x)], x)
 
 
 def _read_value(message: Message) -> HParam:
@@ -184,7 +193,8 @@ def _read_hparam_info(message: Message) -> HParamInfo:
         if message.HasField("domain_interval"):
             return HParamInfo(*names, kind, None, read_record(Interval, message.domain_interval))
         if message.HasField("domain_discrete"):
-            return HParamInfo(*names, kind, list(map(_read_value, message.domain_discrete.values)))
+            values: list[Any] = [_read_value(x) for x in message.domain_discrete.values]
+            return HParamInfo(*names, kind, values)
     except InputError:
         pass  # Other writers allow a domain that contradicts its type. The name still counts.
     return HParamInfo(*names, kind)

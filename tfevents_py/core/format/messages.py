@@ -10,6 +10,7 @@ import attrs
 from tfevents_py.core.format.framing import check_size, frame
 from tfevents_py.core.format.schema import EventMessage, Message, MetadataMessage
 from tfevents_py.core.format.tensors import fill_tensor, read_tensor
+from tfevents_py.errors import Word
 from tfevents_py.records import (
     Audio,
     Event,
@@ -40,16 +41,19 @@ def read_record(kind: type[R], message: Message, **given: object) -> R:
 def fill_fields(message: Message, record: Any, *, skip: tuple[str, ...] = (), **given: int) -> None:
     """Copy a record's plain fields into the message's fields of the same names."""
     message.SetInParent()
-    for name, item in (attrs.asdict(record, recurse=False) | given).items():
-        if name in skip:
+    for each in record.__attrs_attrs__:
+        if (name := each.name) in skip:
             continue
+        item = given[name] if name in given else getattr(record, name)
+        if item is each.default and name not in given:
+            continue  # A record's defaults are protobuf's too.
         if isinstance(item, tuple):
             getattr(message, name).extend(item)
         else:
             setattr(message, name, item)
 
 
-def enum_word(words: tuple[str, ...], number: int) -> str:
+def enum_word(words: tuple[Word, ...], number: int) -> Word:
     """Name an enum's number. One from a later TensorBoard reads as the default."""
     return words[number] if 0 <= number < len(words) else words[0]
 

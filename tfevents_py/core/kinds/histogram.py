@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfevents_py.core.format.tensors import tensor_array
 from tfevents_py.core.kinds.arrays import csv_bytes, real_array
+from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
 from tfevents_py.errors import DamageError, InputError, check_choice
 from tfevents_py.records import Histogram, SummaryMetadata, SummaryValue
@@ -24,19 +26,21 @@ MAX_BUCKETS = 1_000_000
 _METADATA = summary_metadata("histograms")
 _ROW_BYTES = 1 << 15  # of values at a time, so that they stay in the processor's first cache
 _FEW_EDGES = 64
-_SORTED = 1 << 17  # values at a time, with more edges than that
+_BLOCK = 1 << 16  # values to sum at a time, or to sort where there are more edges than that
 
 
+@extensible
 def summary_histogram(
     data: Any,
     *,
-    buckets: Any = 30,
+    buckets: int | Sequence[float] | NDArray[Any] | Literal["tensorflow"] = 30,
     metadata: SummaryMetadata | None = None,
     tag: str | None = None,
 ) -> SummaryValue:
     """Count an array's values in buckets.
 
-    Every finite value is counted. NaN and infinities are left out, with a warning.
+    Every finite value is counted. NaN and infinities are left out, with a warning. Teach it a
+    type of your own with `summary_histogram.register`.
 
     Args:
         data: An array, tensor or list of numbers, of any shape.
@@ -62,16 +66,10 @@ def summary_histogram(
         values = values[np.isfinite(values)]
         low, high = _extremes(values)
     edges = _edges(buckets, low, high)
-    below = _count_below(values, edges[1:-1])
-    # A leading empty bucket carries the first left edge, which the format has no place for.
-    counts = np.zeros(len(edges))
-    counts[1:-1], counts[-1] = below, len(values)
-    counts[2:] -= below
+    counts = _counts(values, edges)
     if isinstance(buckets, str):
         edges, counts = _trim(edges, counts)
-    total = np.einsum("i->", values, dtype=float)
-    squares = np.einsum("i,i->", values, values, dtype=float)
-    totals = low, high, float(len(values)), float(total), float(squares)
+    totals = low, high, float(len(values)), *_sums(values)
     histo = Histogram(*totals, tuple(edges.tolist()), tuple(counts.tolist()))
     left_out = given - len(values)
     caveat = f"left out {left_out:,} NaN or infinite values of {given:,}" if left_out else ""
@@ -148,10 +146,10 @@ def _edges(buckets: Any, low: float, high: float) -> NDArray[Any]:
         finite = edges[np.isfinite(edges)]
         edges = edges.clip(finite.min(initial=low), finite.max(initial=high))
     else:
-        if not 0 < (count := integer(buckets, "buckets")) <= MAX_BUCKETS:
-            raise InputError(
-                f"`buckets` must be positive and at most {MAX_BUCKETS:,}, not {count}."
-            )
+        if not 0 <= (count := integer(buckets, "buckets")) <= MAX_BUCKETS:
+            raise InputError(f"`buckets` must be from 0 to {MAX_BUCKETS:,}, not {count}.")
+        if not count:
+            return np.empty(0)
         scale = 1 if math.isfinite(high - low) else 2  # The range itself may overflow.
         return np.linspace(low / scale, high / scale, count + 1) * scale
     if low < edges[0]:
@@ -169,6 +167,30 @@ def _extremes(values: NDArray[Any]) -> tuple[float, float]:
     return (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
 
 
+def _sums(values: NDArray[Any]) -> tuple[float, float]:
+    """Return the sum, and the sum of squares, both in float64."""
+    total = squares = 0.0
+    for first in range(0, len(values), _BLOCK):
+        block = values[first : first + _BLOCK].astype(float, copy=False)
+        # Not `dot`, whose threads would compete with the training's.
+        total += float(np.einsum("i->", block))
+        squares += float(np.einsum("i,i->", block, block))
+    return total, squares
+
+
+def _counts(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[Any]:
+    """Return a count for each edge, of the bucket that ends there.
+
+    So the first is 0. That bucket carries the first left edge, which the format has no place for.
+    """
+    counts = np.zeros(len(edges))
+    if len(edges):
+        below = _count_below(values, edges[1:-1])
+        counts[1:-1], counts[-1] = below, len(values)
+        counts[2:] -= below
+    return counts
+
+
 def _count_below(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[Any]:
     """Return how many values lie below each edge. Comparing is exact, and quicker than dividing."""
     # Rounding the edges up to the values' own type changes no comparison.
@@ -178,8 +200,8 @@ def _count_below(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[Any]:
     width = _ROW_BYTES // values.itemsize
     whole = len(values) // width * width if len(edges) <= _FEW_EDGES else 0
     rows, below = values[:whole].reshape(-1, width), np.zeros(len(edges), np.intp)
-    for first in range(whole, len(values), _SORTED):
-        below += np.sort(values[first : first + _SORTED]).searchsorted(narrow)
+    for first in range(whole, len(values), _BLOCK):
+        below += np.sort(values[first : first + _BLOCK]).searchsorted(narrow)
     for first in range(0, len(rows), 255):  # as many as a byte can count
         tallies = np.zeros((len(edges), width), np.uint8)
         for row in rows[first : first + 255]:

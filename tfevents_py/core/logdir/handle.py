@@ -5,16 +5,17 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from tfevents_py.core.kinds.hparams import hparams_summary, session_start, summary_hparams_config
 from tfevents_py.core.kinds.layout import layout_summary
 from tfevents_py.core.logdir.blocks import enter_block, leave_block
-from tfevents_py.core.storage.files import MARK, Location, absolute, is_url, write_whole
+from tfevents_py.core.logdir.side_files import LocalFiles, NoFiles, SpooledFiles
+from tfevents_py.core.storage.files import MARK, Location, absolute, is_url
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.core.writing.writer import State, writer_for
-from tfevents_py.errors import InputError, LogdirNotFoundError, TfeventsError
+from tfevents_py.errors import LogdirNotFoundError, TfeventsError
 from tfevents_py.records import HParamInfo, MetricInfo, SummaryValue
 from tfevents_py.records.base import integer
 
@@ -25,10 +26,12 @@ if TYPE_CHECKING:
 class Logdir:
     """A directory to log into. Nothing is created until something is logged.
 
-    The `log_*` methods are the functions of the same names, for this directory. When one
-    returns, its events are with the operating system: there is nothing to flush. All `Logdir`s
-    of one path share a step counter and files. A `Logdir` can be pickled for a worker, used as a
-    path, and entered: `with Logdir(path):` does as `with_logdir`.
+    Its `log_*` methods do what the functions of the same names do, but in this directory. When one
+    returns, its events are in the file: there is nothing to flush. All `Logdir`s of one path share
+    a step counter and files.
+
+    You can pass a `Logdir` wherever a path is expected, or to a worker process. And
+    `with Logdir(path):` does the same as `with with_logdir(path):`.
 
     Args:
         path: The directory. It is made absolute now, and `~` is expanded. With a URL such as
@@ -40,24 +43,26 @@ class Logdir:
     [0.1]
     """
 
-    __slots__ = ("_location", "_spool", "_upload", "_writer")
+    __slots__ = ("_files", "_location", "_spool", "_upload", "_writer")
 
     def __init__(self, path: Location) -> None:
         self._location = directory = absolute(path)
         self._upload: Callable[[], None] | None = None
         self._spool: Spool | None = None
+        self._files: LocalFiles | SpooledFiles | NoFiles = LocalFiles(directory)
         if is_url(directory):
             from tfevents_py.core.writing.uploads import send, spool_for
 
             self._spool = spool = spool_for(directory)
+            self._files = SpooledFiles(spool)
             directory, self._upload = str(spool.directory), partial(send, spool)
         self._writer = writer_for(directory)
         if self._upload:
             self._writer.store_has_logs = self._store_has_logs
 
     @property
-    def path(self) -> Path | str:
-        """The directory as an absolute `Path`, or the URL."""
+    def path(self) -> Path | Any:  # `Any`, so that a type checker allows `path / "name"`
+        """The directory as an absolute `Path`. For an object store, its URL as a `str`."""
         return self._location if self._upload else Path(self._location)
 
     def log_event(self, /, *data: Any, step: int | None = None, **named: Any) -> None:
@@ -116,10 +121,21 @@ class Logdir:
         self._writer.log_summary(layout_summary(layout))
 
     def resume(self, step: int | None = None) -> int:
-        """Make `step` the next step, and return it. Each run is marked before its next point.
+        """Go on with a run that stopped, such as after loading a checkpoint.
 
-        Readers then leave out what was logged from that step on. With no step, go on after the
-        last one that still stands, or at 0 if nothing has been logged.
+        Readers then leave out what was logged before from that step on, since it is to be redone.
+
+        Args:
+            step: The next step to log. By default it is the one after the last in the log, or 0 if
+                there is no log yet.
+
+        Returns:
+            That step.
+
+        >>> logdir = Logdir("logs")
+        >>> logdir.log_event(loss=0.5, step=9)
+        >>> logdir.resume()
+        10
         """
         step = self._next_step() if step is None else integer(step, "step")
         self._writer.resume(step)
@@ -141,23 +157,6 @@ class Logdir:
             own, names = self._writer.own_names(), map(posixpath.basename, keys or ())
             return any(MARK in name and not name.startswith(own) for name in names)
         return False
-
-    def _put_file(self, relative_name: str, data: bytes) -> None:
-        """Make or replace an ordinary file below the logdir. A store has it at the next upload."""
-        name = _name_below(relative_name)
-        if self._spool:
-            self._spool.outbox.put(name, data)
-        else:
-            write_whole(os.path.join(self._location, name), data)
-
-    def _get_file(self, relative_name: str) -> bytes | None:
-        """Return an ordinary file below the logdir, uploaded or not, or None if there is none."""
-        name = _name_below(relative_name)
-        if self._spool:
-            return self._spool.get_file(name)
-        with suppress(FileNotFoundError):
-            return Path(self._location, name).read_bytes()
-        return None
 
     def sync(self) -> None:
         """Wait until everything logged so far would survive a loss of power, and is uploaded."""
@@ -202,10 +201,3 @@ class Logdir:
 
     def __setstate__(self, state: State) -> None:
         self._writer.adopt(state)
-
-
-def _name_below(name: str) -> str:
-    path = PurePath(name)
-    if path.anchor or not path.parts or ".." in path.parts or "\0" in name:
-        raise InputError(f"{name!r} isn't a file below the logdir. Give a name such as 'a/b.tsv'.")
-    return path.as_posix()
