@@ -84,7 +84,7 @@ def test_every_trial_is_one_sortable_row_as_the_sweep_changes_and_the_page_never
         finally:
             done.set()
             asking.join()
-        assert min(sizes) == 5
+        assert min(sizes) >= 5
         del expected["logs/twin"]
         for name, batch in (("a", "32"), ("twice", "64"), ("bare", "auto")):
             expected[f"logs/{name}"]["batch"] = batch

@@ -62,9 +62,10 @@ class Server:
         except program.TensorBoardServerException as error:
             raise ServerError(f"{error.msg}. Choose another host or port.") from None
         serve = partial(self._server.serve_forever, poll_interval=0.05)
-        threading.Thread(target=serve, name="tfevents board", daemon=True).start()
+        self._thread = threading.Thread(target=serve, name="tfevents board", daemon=True)
+        self._thread.start()
         return str(self._server.get_url())
 
     def stop(self) -> None:
         self._server.shutdown()
-        self._server.server_close()
+        self._thread.join()  # It closes the socket as it ends.
