@@ -1,5 +1,6 @@
 """Gather scalars into one table, sorted by run, tag and writing order."""
 
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,15 @@ from tfevents_py.core.reading.points import Points
 from tfevents_py.core.reading.selection import Metrics, Steps
 from tfevents_py.core.storage.files import sorted_names
 
-# Points wait in arrays of this many. NumPy asks for huge pages for those, which saves page faults.
-_ROOM = 1 << 19
+# Points wait in arrays of this many. Only what is used of them takes memory, they get huge pages,
+# which saves page faults, and the system has them back as soon as they are freed.
+_ROOM = 1 << 23
+_SEGMENT, _MAX_BLOCK = 64, 1 << 18  # the points of a tag, and the entries, to sort at a time
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class _Block(NamedTuple):
-    """One window's points, sorted by file and tag. Each was the entry `first + row`."""
+    """The points among some entries, sorted by file and tag. Each was the entry `first + row`."""
 
     first: int
     size: int
@@ -47,37 +50,48 @@ class Scalars:
         self._tags: dict[str, int] = {}
         self._number = PerLabel(self._number_of, np.int32)
         self._blocks: list[_Block] = []
-        self._spare: Array = np.empty((3, 0))
-        self._seen = 0
+        self._spare: list[Array] = [np.empty(0)] * 2
+        self._waiting: list[tuple[Array, ...]] = []  # each window's file, tag and columns
+        self._filed = self._seen = 0  # entries
 
     def add(self, entries: Entries) -> None:
-        first, self._seen = self._seen, self._seen + len(entries)
         tag = self._number(entries.labels, entries.label)
-        is_wanted = tag >= 0
         if self._steps:
-            is_wanted &= self._steps.contains(entries.step)
-        key, counts = tag, entries.pieces()[1]
-        if len(counts) > 1:
-            key = tag + (np.arange(len(counts)) * len(self._tags)).repeat(counts)
-        if is_wanted.all():
+            tag[~self._steps.contains(entries.step)] = -1
+        _, counts, files = entries.pieces()
+        self._waiting.append((files, counts, tag, entries.step, entries.value, entries.wall_time))
+        self._seen += len(entries)
+        # With many tags, one window holds too few points of each to be worth sorting by itself.
+        if self._seen - self._filed >= min(_SEGMENT * len(self._tags), _MAX_BLOCK):
+            self._file_waiting()
+
+    def _file_waiting(self) -> None:
+        columns = zip(*self._waiting, strict=True)
+        files, counts, tag, step, *floats = (np.concatenate(x) if x[1:] else x[0] for x in columns)
+        first, self._filed, self._waiting = self._filed, self._seen, []
+        key = tag
+        if len(files) and files[0] != files[-1]:
+            key = tag + ((files - files[0]) * len(self._tags)).repeat(counts)
+        if tag.min(initial=0) >= 0:
             rows = narrow(key).argsort(kind="stable")
         else:
-            rows = np.flatnonzero(is_wanted)
+            rows = np.flatnonzero(tag >= 0)
             rows = rows[narrow(key[rows]).argsort(kind="stable")]
         if not len(rows):
             return
-        if self._spare.shape[1] < len(rows):
-            is_large = self._blocks and len(rows) > _ROOM >> 7
-            self._spare = np.empty((3, max(len(rows), _ROOM if is_large else 0)))
-        room, self._spare = self._spare[:, : len(rows)], self._spare[:, len(rows) :]
-        pairs = zip((entries.step, entries.value, entries.wall_time), room, strict=True)
-        columns = (x.take(rows, out=out.view(x.dtype), mode="clip") for x, out in pairs)
-        self._blocks.append(
-            _Block(first, len(entries), narrow(rows), narrow(tag).take(rows), *columns)
-        )
+        if len(self._spare[0]) < len(rows):
+            room = _ROOM if self._blocks and len(rows) > _ROOM >> 11 else 0
+            self._spare = [np.empty(max(len(rows), room)) for _ in floats]
+        for at, spare in enumerate(self._spare):
+            floats[at] = floats[at].take(rows, out=spare[: len(rows)], mode="clip")
+            self._spare[at] = spare[len(rows) :]
+        whole = narrow(rows), narrow(tag).take(rows), narrow(step).take(rows)
+        self._blocks.append(_Block(first, len(tag), *whole, *floats))
 
     def finish(self, verdict: Verdict) -> Points:
         """Return the points that stand."""
+        if self._waiting:
+            self._file_waiting()
         # A series is numbered by the rank of its run, times the number of tags, plus its tag's.
         runs, tags = sorted_names(set(verdict.runs)), sorted(self._tags)
         ranks = {run: rank * len(tags) for rank, run in enumerate(runs)}
@@ -105,7 +119,7 @@ class Scalars:
             )
             step, value = (np.concatenate([x[at] for x in lost]) for at in (4, 5))
             series, counts = np.unique(
-                _changed(series, step, value, points, present), return_counts=True
+                _changed(series, step.astype(np.int64), value, points, present), return_counts=True
             )
             self.superseded = dict(
                 zip(zip(*names(series), strict=True), counts.tolist(), strict=True)
@@ -139,14 +153,14 @@ class Scalars:
         ends, places = counts[order].cumsum(), np.empty(len(order), np.int64)
         places[order] = ends - counts[order]
 
-        table = [np.empty(ends[-1], dtype) for dtype in (np.int64, np.float64, np.float64)]
-        done = len(places)
-        for size in reversed(sizes):
-            # Popped, so that each window's memory is freed as the table fills.
-            block, own, done = self._blocks.pop(), slice(done - size, done), done - size
-            rows = spans(places[own], counts[own])
-            for target, column in zip(table, block[4:], strict=True):
-                target[rows] = column
+        # A column at a time, so that its blocks are freed before the next is begun.
+        parts = [[block[at] for block in self._blocks] for at in (4, 5, 6)]
+        self._blocks, self._spare, table = [], [], []
+        bounds = list(pairwise(accumulate(sizes, initial=0)))
+        for dtype in (np.float64, np.float64, np.int64):
+            table.insert(0, column := np.empty(ends[-1], dtype))
+            for part, (low, high) in zip(parts.pop(), bounds, strict=True):
+                _scatter(part, column, places[low:high], counts[low:high])
 
         series, starts = series[order], firsts(series[order])
         lengths = np.add.reduceat(counts[order], starts)
@@ -178,6 +192,17 @@ def _segments(verdict: Verdict, block: _Block) -> tuple[Array, Array, Array]:
     stretch = _stretches(verdict, block)
     starts = firsts(block.tag, stretch) if stretch.strides[0] else firsts(block.tag)
     return stretch[starts], block.tag[starts], np.append(starts[1:], len(stretch)) - starts
+
+
+def _scatter(part: Array, column: Array, starts: Array, counts: Array) -> None:
+    """Copy each segment of a part to its start in a column."""
+    if len(part) < 256 * len(counts):
+        column[spans(starts, counts)] = part
+        return
+    for start, count, end in zip(
+        *(x.tolist() for x in (starts, counts, counts.cumsum())), strict=True
+    ):
+        column[start : start + count] = part[end - count : end]
 
 
 def _lasts(*keys: Array) -> Array:

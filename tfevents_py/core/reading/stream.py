@@ -4,11 +4,11 @@ import concurrent.futures
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from tfevents_py.core.format.bulk.decode import Decoder, Entries
+from tfevents_py.core.format.bulk.decode import Decoder, Entries, Stamps, read_stamps
 from tfevents_py.core.format.bulk.labels import PerLabel
 from tfevents_py.core.format.bulk.salvage import Cursor
 from tfevents_py.core.format.bulk.scan import WINDOW, Frames, scan
@@ -16,6 +16,8 @@ from tfevents_py.core.storage import EventFile
 from tfevents_py.core.storage.files import read_ahead
 from tfevents_py.errors import DamageError, DamageWarning, check_choice, warn
 from tfevents_py.records import Damage
+
+W = TypeVar("W")
 
 # Given a total of bytes, makes a progress bar: a context manager with `update(count)`.
 PROGRESS: ContextVar[Callable[[int], AbstractContextManager[Any]]] = ContextVar(
@@ -34,38 +36,45 @@ def stream(
 
     With `cursors`, go on from those. With `needles`, decode only the records that hold one.
     """
-    read_ahead(files, [cursor.offset for cursor in cursors or ()])
-    total = sum(file.size for file in files)
+    offsets = [cursor.offset for cursor in cursors or ()]
+    read_ahead(files, offsets)
+    total = sum(file.size for file in files) - sum(offsets)
+
+    def prepare(frames: Frames) -> tuple[Frames, Frames, Stamps]:
+        chosen = frames.holding(needles) if needles else frames
+        return frames, chosen, read_stamps(chosen)
+
+    windows: Iterator[tuple[Frames, Frames, Stamps]] = map(prepare, scan(files, cursors))
+    # With small files the threads would only wait for each other.
+    if not needles and total > (2 + len(files) / 8) * WINDOW:
+        windows = _ahead(windows)
     with PROGRESS.get()(total) as bar:
-        # With small files the threads would only wait for each other.
-        is_large = not (cursors or needles) and total > (4 + len(files) / 4) * WINDOW
-        for frames in _ahead(scan(files)) if is_large else scan(files, cursors):
-            chosen = frames.holding(needles) if needles else frames
-            entries = decoder.decode(chosen) if len(chosen.begin) or not needles else None
+        for frames, chosen, stamps in windows:
+            entries = decoder.decode(chosen, stamps) if len(chosen.begin) or not needles else None
             damage += frames.damage
             if entries is not None:
                 yield entries
             if bar is not None:
-                bar.update(sum(piece.cursor.offset - piece.offset for piece in frames.pieces))
+                bar.update(sum(piece.stop - piece.start for piece in frames.pieces))
 
 
-def _ahead(windows: Iterator[Frames]) -> Iterator[Frames]:
-    """Read and verify the next window in a thread, since that mostly runs without the GIL."""
-    frames = next(windows, None)
+def _ahead(windows: Iterator[W]) -> Iterator[W]:
+    """Make the next window in a thread, since that mostly runs without the GIL."""
+    window = next(windows, None)
     with ExitStack() as stack:
         pool = None
-        while frames is not None:
+        while window is not None:
             try:
                 pool = pool or stack.enter_context(
                     concurrent.futures.ThreadPoolExecutor(1, "tfevents reading")
                 )
                 future = pool.submit(next, windows, None)
             except RuntimeError:  # Python has begun to exit, and refuses thread pools.
-                yield frames
+                yield window
                 yield from windows
                 return
-            yield frames
-            frames = future.result()
+            yield window
+            window = future.result()
 
 
 class RunDecoder(Decoder):
@@ -76,8 +85,8 @@ class RunDecoder(Decoder):
         self._is_tensor = PerLabel(lambda label: label.form in ("number", "tensor"))
         self._plugins: dict[tuple[str, str | None], str] = {}
 
-    def decode(self, frames: Frames) -> Entries:
-        entries, labels = super().decode(frames), self.labels
+    def decode(self, frames: Frames, stamps: Stamps) -> Entries:
+        entries, labels = super().decode(frames, stamps), self.labels
         rows = np.flatnonzero(self._is_tensor(labels, entries.label))
         if not len(rows):
             return entries

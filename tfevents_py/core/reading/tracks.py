@@ -19,7 +19,7 @@ from tfevents_py.core.reading.addresses import FILE_SHIFT, Meaning
 from tfevents_py.core.reading.live import LiveLogs
 
 COLUMNS = [("track", "i4"), ("address", "i8"), ("step", "i8"), ("wall_time", "f8")]
-_BATCH = 6  # windows that are filed together
+_BATCH = 3  # windows that are filed together
 _PAGE = 1 << 21  # bytes of rows that are worked on together
 _MAX_PIECES = 32
 

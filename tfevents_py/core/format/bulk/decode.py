@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -84,6 +85,15 @@ class Entries:
         return EventMessage.FromString(self.frames.payload(self.record[row]))
 
 
+class Stamps(NamedTuple):
+    """Each record's time and step, and where its summary begins, if it is laid out as `usual`."""
+
+    wall_time: Array
+    step: Array
+    body: Array
+    usual: Array
+
+
 class Decoder:
     """Decodes window after window, remembering the labels and shapes that it has met."""
 
@@ -91,10 +101,10 @@ class Decoder:
         self.labels = Labels()
         self._shapes: dict[int, Shapes] = {}
 
-    def decode(self, frames: Frames) -> Entries:
-        """Return the entries of a window."""
+    def decode(self, frames: Frames, stamps: Stamps) -> Entries:
+        """Return the entries of a window, given what `read_stamps` found in it."""
         count = len(frames.begin)
-        wall_time, step, body, usual = _read_stamps(frames)
+        wall_time, step, body, usual = stamps
         parts = self._lift(frames, body, usual)
         if len(parts) == 1 and isinstance(parts[0].slot, int) and len(parts[0].record) == count:
             record, _, label, value = parts[0]
@@ -157,7 +167,7 @@ class Decoder:
         return Lifted(table["f0"], table["f1"], table["f2"], table["f3"])
 
 
-def _read_stamps(frames: Frames) -> tuple[Array, Array, Array, Array]:
+def read_stamps(frames: Frames) -> Stamps:
     """Read each record as a time, perhaps a step, and a summary. Say where that holds."""
     layout = np.dtype("u1,<f8,u1,<u8")
     heads = at_any_byte(frames.buffer, f"V{layout.itemsize}")[frames.begin].view(layout)
@@ -166,4 +176,4 @@ def _read_stamps(frames: Frames) -> tuple[Array, Array, Array, Array]:
     body = frames.begin + (9 + (width + 1) * has_step)
     usual = (heads["f0"] == WALL_TIME_KEY) & (width > 0)
     usual &= np.frombuffer(frames.buffer, np.uint8).take(body) == SUMMARY_KEY
-    return heads["f1"].astype(np.float64), step, body, usual
+    return Stamps(heads["f1"].astype(np.float64), step, body, usual)

@@ -6,7 +6,8 @@ lie. If the changed bytes decode to the changed message, then that is where it l
 
 import struct
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple, Self
 
 from google.protobuf.message import DecodeError
 
@@ -15,6 +16,7 @@ from tfevents_py.core.format.schema import EventMessage, Message
 
 # Above this many bytes, protobuf gets through a value sooner than a comparison does.
 _MAX_VALUE = 1024
+TAG_START = 6  # at the earliest, after the keys and lengths of the summary, its value and its tag
 _STAMP = EventMessage(wall_time=1.0, step=1).SerializeToString()
 # By protobuf's number for a field's type: double, float and bytes.
 _CODES = {1: "d", 2: "f", 12: "s"}
@@ -65,6 +67,46 @@ def find_layout(body: bytes, labels: Labels) -> Layout | None:
         return layout if EventMessage.FromString(_STAMP + probe) == event else None
     except (DecodeError, ValueError):
         return None
+
+
+class Family:
+    """The summaries of one value that differ from an example only in their tag and their data.
+
+    A large model logs thousands of those, and comparing one is far quicker than decoding it.
+    """
+
+    def __init__(self, example: bytes, layout: Layout, labels: Labels) -> None:
+        (self._slot,), self._labels, self._mask = layout.slots, labels, layout.mask
+        self._label = labels[self._slot.label]
+        start = example.index(tag := str(self._label.tag).encode(), TAG_START)
+        self._tag, fixed = slice(start, start + len(tag)), layout.mask.copy()
+        fixed[self._tag] = bytes(len(tag))
+        self._fixed = int.from_bytes(fixed)
+        self._pattern = int.from_bytes(example) & self._fixed
+
+    @classmethod
+    def of(cls, example: bytes, layout: Layout | None, labels: Labels) -> Self | None:
+        """Return an example's family, if protobuf confirms where its tag lies."""
+        if not layout or layout.slots[1:]:
+            return None
+        with suppress(DecodeError, ValueError):
+            family, probe = cls(example, layout, labels), bytearray(example)
+            event = EventMessage.FromString(example)
+            tag = ("@" if example[family._tag].strip(b"@") else "A") * len(example[family._tag])
+            event.summary.value[0].tag, probe[family._tag] = tag, tag.encode()
+            if tag and EventMessage.FromString(bytes(probe)) == event:
+                return family
+        return None
+
+    def layout(self, body: bytes) -> Layout | None:
+        """Return the layout of a summary of the example's length, if it is of the family."""
+        if int.from_bytes(body) & self._fixed != self._pattern:
+            return None
+        try:
+            label = self._labels.number(body[self._tag].decode(), *self._label[1:])
+        except UnicodeDecodeError:
+            return None
+        return Layout(self._mask, [Slot(label, *self._slot[1:])])
 
 
 def _is_stored_float(value: Message) -> bool:

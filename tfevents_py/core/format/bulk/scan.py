@@ -36,7 +36,7 @@ from tfevents_py.core.format.framing import (
 from tfevents_py.errors import StoreError
 from tfevents_py.records import Damage
 
-WINDOW = 1 << 20  # stays in the processor's cache
+WINDOW = 1 << 21  # stays in the processor's cache, and is worth a thread's turn
 PADDING = 1 << 14  # lets a fixed-width read start at any record
 
 _SHORT = 256

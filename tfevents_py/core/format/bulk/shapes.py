@@ -4,7 +4,7 @@ Summaries that are equal outside their data have one *shape*. Protobuf decodes o
 and every other is compared with it byte for byte, so a hash only ever suggests a match.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from tfevents_py.core.arrays import Array, spans
 from tfevents_py.core.format.bulk.byte_arrays import at_any_byte
 from tfevents_py.core.format.bulk.labels import Labels
-from tfevents_py.core.format.bulk.layouts import find_layout
+from tfevents_py.core.format.bulk.layouts import TAG_START, Family, Layout, find_layout
 
 MAX_BODY = 1 << 14
 _MAX_HINTS = 1 << 16
@@ -47,7 +47,9 @@ class Shapes:
 
     def _forget(self) -> None:
         self._by_hint: dict[int, int] = {}
-        self._sightings: dict[int, int] = {}
+        self._index(np.zeros(1, np.uint64))
+        self._sightings: dict[Hashable, int] = {}
+        self._families: dict[Hashable, Family | None] = {}
         self._patterns = np.ones((1, self._width // 8), "<u8")
         self._masks = np.zeros((1, self._width // 8), "<u8")
         self._lengths, self._first_slots, self._slot_counts = np.zeros((3, 1), np.int64)
@@ -92,30 +94,44 @@ class Shapes:
 
     def _suggest(self, buffer: bytearray, hints: Array, body: Array, length: Array) -> Array:
         """Return the shape that each hint suggests, learning those that have become common."""
-        codes, distinct = pd.factorize(hints)
-        keys = distinct.tolist()
-        shapes = list(map(self._by_hint.get, keys))
-        if None in shapes:
-            example, counts, examples = np.empty(len(keys), np.int64), np.bincount(codes), {}
-            example[codes] = np.arange(len(codes))
-            for code in [code for code, shape in enumerate(shapes) if shape is None]:
-                key, row = keys[code], example.item(code)
-                self._sightings[key] = seen = self._sightings.get(key, 0) + counts.item(code)
-                if seen >= _WORTH_LEARNING:
-                    examples[key] = bytes(
-                        buffer[body.item(row) : body.item(row) + length.item(row)]
-                    )
-            self._learn(examples)
-            shapes = [self._by_hint.get(key, 0) for key in keys]
-        return np.array(shapes, np.int64).take(codes)
+        shape = self._by_top_bits.take((hints >> self._shift).view(np.int64)).astype(np.int64)
+        if len(rows := np.flatnonzero(self._hints.take(shape) != hints)):
+            codes, distinct = pd.factorize(hints[rows])
+            keys = distinct.tolist()
+            if new := [code for code, key in enumerate(keys) if key not in self._by_hint]:
+                example = np.empty(len(keys), np.int64)
+                example[codes] = rows
+                starts, stops = (x[example[new]].tolist() for x in (body, body + length))
+                examples = map(bytes, map(buffer.__getitem__, map(slice, starts, stops)))
+                counts = np.bincount(codes)[new].tolist()
+                self._learn(zip(distinct[new].tolist(), examples, counts, strict=True))
+            shape[rows] = np.array([self._by_hint.get(x, 0) for x in keys], np.int64).take(codes)
+        return shape
 
-    def _learn(self, examples: dict[int, bytes]) -> None:
-        layouts = {hint: find_layout(body, self._labels) for hint, body in examples.items()}
-        usable = {hint: layout for hint, layout in layouts.items() if layout}
-        self._by_hint |= dict.fromkeys(examples, 0)
-        self._by_hint |= {hint: shape for shape, hint in enumerate(usable, len(self._lengths))}
+    def _layout(self, hint: int, example: bytes, count: int) -> Layout | None:
+        """Count the sightings of an unknown hint. Return its layout, if that is worth finding."""
+        kin = len(example), example[:TAG_START]
+        if (family := self._families.get(kin)) and (layout := family.layout(example)):
+            return layout
+        # The first of a family pays for the others, so all their sightings count for it.
+        key = hint if kin in self._families else kin
+        self._sightings[key] = seen = self._sightings.get(key, 0) + count
+        if seen < _WORTH_LEARNING:
+            return None
+        self._by_hint[hint], layout = 0, find_layout(example, self._labels)
+        if kin not in self._families:
+            self._families[kin] = Family.of(example, layout, self._labels)
+        return layout
+
+    def _learn(self, sightings: Iterable[tuple[int, bytes, int]]) -> None:
+        usable, examples = {}, {}
+        for hint, example, count in sightings:
+            if layout := self._layout(hint, example, count):
+                usable[hint], examples[hint] = layout, example
         if not usable:
             return
+        self._by_hint |= {hint: shape for shape, hint in enumerate(usable, len(self._lengths))}
+        self._index(np.append(self._hints, np.array(list(usable), np.uint64)))
         masks = self._rows([layout.mask for layout in usable.values()])
         patterns = self._rows([examples[hint] for hint in usable]) & masks
         self._masks = np.concatenate([self._masks, masks])
@@ -125,6 +141,13 @@ class Shapes:
         self._first_slots = self._slot_counts.cumsum() - self._slot_counts
         slots = np.array([slot for layout in usable.values() for slot in layout.slots]).T
         self._slots = np.ascontiguousarray(np.concatenate([self._slots, slots], axis=1))
+
+    def _index(self, hints: Array) -> None:
+        """Let a hint's top bits give its shape. Of the few that share them, `_by_hint` tells."""
+        bits = min(len(hints).bit_length() + 8, 20)
+        self._hints, self._shift = hints, np.uint64(64 - bits)
+        self._by_top_bits = np.zeros(1 << bits, np.int32)
+        self._by_top_bits[hints[1:] >> self._shift] = np.arange(1, len(hints))
 
     def _rows(self, items: Sequence[bytes | bytearray]) -> Array:
         padded = b"".join(item.ljust(self._width, b"\0") for item in items)
