@@ -9,6 +9,8 @@ import pandas as pd
 import PIL.Image
 import pyarrow.parquet
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from support.command import tfevents
 
 from tfevents_py import (
@@ -157,3 +159,13 @@ def test_media_become_ordinary_files_inside_the_directory(tmp):
     (media / "mine.txt").write_text("keep")
     tfevents("export", "logs", "--media", media, "--overwrite", status=1)
     assert (media / "mine.txt").exists()
+
+
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1),
+    st.integers(0, 2**64 - 1),
+)
+@example([1e-4, 9.999e-5, 1e16, 1e16 - 2, -0.0, 5e-324], 0)
+def test_numbers_are_spelt_as_python_spells_them(floats, whole):
+    write_table(pd.DataFrame({"x": floats, "n": whole}), "out.csv", overwrite=True)
+    assert Path("out.csv").read_text().split() == ["x,n", *(f"{x!r},{whole}" for x in floats)]

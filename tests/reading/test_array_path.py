@@ -10,7 +10,7 @@ from support import plain
 from support.plain import Event, Summary
 from tensorboard.util.tensor_util import make_ndarray
 
-from tfevents_py import collect_events, read_scalars
+from tfevents_py import DamageWarning, collect_events, events_logdir, read_scalars
 
 tags = st.sampled_from(
     ["a", "b", "loss", "lose", "é", "\x15\0\0\0\0", "x" * 116, "x" * 200 + "1", "x" * 200 + "2"]
@@ -119,6 +119,7 @@ def test_the_array_path_agrees_with_protobuf(tmp_path_factory, files, window):
         table, events = read_scalars(root, resume="all"), collect_events(root, type="scalar")
         assert len(collect_events(root)) == sum(map(len, files))
         tags = collect_events(root, type="summary")["tag"].tolist()
+        assert list(events_logdir(root)) == list(collect_events(root)["event"])
     assert tags == [x.tag for event in plain.events(root) for x in event.summary.value]
     expected = expected_rows(runs)
     assert rows_of(table) == sorted(expected, key=lambda row: row[:2])
@@ -141,9 +142,22 @@ def test_many_tags_and_many_values_in_an_event(tmp):
             Event(wall_time=1.0, step=step, summary=Summary(value=values)).SerializeToString()
         )
     plain.write(tmp, records)
+    # A table's records are each decoded by protobuf, while iterating makes most as copies.
+    assert list(events_logdir(tmp)) == list(collect_events(tmp)["event"])
     assert rows_of(read_scalars(tmp)) == sorted(
         expected_rows({".": records}), key=lambda row: row[:2]
     )
+
+
+def test_tags_of_one_family_are_told_apart_and_one_that_is_no_text_is_damage(tmp):
+    tags = [f"é{number:03}" for number in range(300)] + ["ab\x00\x15c"]
+    records = [plain.scalar(tag, at, at).SerializeToString() for at, tag in enumerate(tags)]
+    plain.write(tmp, [*records, records[0].replace("é".encode(), b"\xff\xff")])
+    with pytest.warns(DamageWarning, match="no event"):
+        table = read_scalars(tmp)
+    assert dict(zip(table["tag"], table["value"], strict=True)) == {
+        x: at for at, x in enumerate(tags)
+    }
 
 
 def test_a_stale_float64_is_not_trusted(tmp):

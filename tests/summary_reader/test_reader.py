@@ -6,12 +6,19 @@ import shutil
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.plain import Event, Summary, checksum, framed, scalar, start, version, write
 
 import tfevents_py
-from tfevents_py import Logdir, log_event, log_hparams, tbparse
-from tfevents_py.errors import DamageWarning, ResumeWarning, TfeventsError, TfeventsWarning
+from tfevents_py import Logdir, log_event, log_hparams, summary_image, tbparse
+from tfevents_py.errors import (
+    DamageError,
+    DamageWarning,
+    ResumeWarning,
+    TfeventsError,
+    TfeventsWarning,
+)
 from tfevents_py.tbparse.summary_reader import SummaryReader
 
 FILE = "logs/events.out.tfevents.1"
@@ -203,3 +210,22 @@ def test_raw_tags_tell_of_graphs_and_run_metadata():
         "run_metadata": ["step1"],
     }
     assert reader.get_raw_tags("meta_graph") is False
+
+
+def test_large_media_stay_in_their_files_until_they_are_asked_for(monkeypatch):
+    monkeypatch.setattr("tfevents_py.tbparse.log._ROOM", 0)
+    monkeypatch.setattr("tfevents_py.core.format.bulk.scan.WINDOW", 50_000)
+    pictures = np.random.default_rng(0).integers(0, 256, (2, 12, 64, 64, 3), "u1")
+    for run, own in zip("ab", pictures, strict=True):
+        with Logdir(f"logs/{run}") as logdir:
+            for picture in own:
+                logdir.log_event(loss=1, shot=summary_image(picture))
+    reader, late = SummaryReader("logs", extra_columns={"dir_name"}), SummaryReader("logs")
+    assert len(pickle.dumps(reader)) < pictures.nbytes / 3
+    monkeypatch.chdir("logs")
+    assert np.array_equal(np.stack(reader.images["value"]), pictures.reshape(24, 64, 64, 3))
+    for path in Path().rglob("*tfevents*"):
+        path.write_bytes(path.read_bytes()[::-1])
+    assert len(late.scalars) == 24
+    with pytest.raises(DamageError, match="has changed"):
+        _ = late.images

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import attrs
@@ -74,6 +76,21 @@ class Record:
     def __repr__(self) -> str:
         shown = (f"{each.name}={_brief(x)}" for each, x in self._fields() if x != each.default)
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def copies(examples: Sequence[R], choice: Sequence[int], **changes: Iterable[Any]) -> list[R]:
+    """Make many records at once: each a copy of `examples[i]`, with its items of the `changes`.
+
+    It is many times as fast as `replace`, since nothing is cast or checked.
+    """
+    kind = type(examples[0])
+    records = list(map(kind.__new__, repeat(kind, len(choice))))
+    for each in kind.__attrs_attrs__:
+        if (items := changes.get(each.name)) is None:
+            own = [getattr(example, each.name) for example in examples]
+            items = repeat(own[0]) if len(set(map(id, own))) == 1 else map(own.__getitem__, choice)
+        deque(map(getattr(kind, each.name).__set__, records, items), 0)
+    return records
 
 
 def _brief(x: object) -> str:

@@ -18,6 +18,7 @@ from tfevents_py.tbparse.purging import superseded
 
 Test = Callable[[Label], bool]
 
+_ROOM = 64 << 20  # bytes of images and the like to hold; the rest stay in their files
 # An axis of length 1, as protobuf spells it in a tensor's shape.
 _UNIT_AXIS = b"\x12\x02\x08\x01"
 
@@ -59,7 +60,7 @@ class Log:
                 wanted &= ~numbers | has_axis | (entries.value == np.floor(entries.value))
             return wanted
 
-        logs, self.rows = Logs(Found(files)), Rows(kept)
+        logs, self.rows = Logs(Found(files)), Rows(kept, _ROOM)
         files = logs.gather(self.rows).files
         self.rows.keep = None  # so that a reader can be pickled
         paths = [_path(file) for file in files]

@@ -28,6 +28,8 @@ T = TypeVar("T")
 class SummaryReader:
     """Read logs into tbparse's tables. Everything is read here, and laid out on request.
 
+    Past 64 MB, large images, clips and tensors stay in their files until you ask for their table.
+
     Args:
         log_path: An event file, or a directory or URL that is read with all below it.
         pivot: Give each tag a column, instead of giving each value a row.

@@ -11,6 +11,7 @@ from tfevents_py.core.reading.addresses import Meaning
 from tfevents_py.core.reading.catalog import Catalog, gather
 from tfevents_py.core.reading.clocks import Clock, elapsed
 from tfevents_py.core.reading.conditions import Conditions, Where
+from tfevents_py.core.reading.events import event_at, plain_events
 from tfevents_py.core.reading.following import Follower
 from tfevents_py.core.reading.garbage import collecting_seldom
 from tfevents_py.core.reading.listing import Found, Logdirs, find_logs

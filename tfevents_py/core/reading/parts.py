@@ -10,10 +10,9 @@ from contextlib import closing, nullcontext
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-import attrs
-
 from tfevents_py.core.reading.stream import PROGRESS
 from tfevents_py.core.storage import EventFile
+from tfevents_py.core.storage.files import anchored
 from tfevents_py.errors import IncompatibleTypeError, LogdirNotFoundError
 
 R = TypeVar("R")
@@ -63,7 +62,8 @@ def _by_workers(
     is_local = isinstance(executor, concurrent.futures.ProcessPoolExecutor)
     with TemporaryDirectory(ignore_cleanup_errors=True) if is_local else nullcontext() as folder:
         paths = [folder and os.path.join(folder, str(number)) for number in range(len(parts))]
-        jobs = zip(map(_anchored, parts), paths, strict=True)
+        # A worker has a working directory of its own.
+        jobs = zip([list(map(anchored, part)) for part in parts], paths, strict=True)
         futures = deque(executor.submit(_in_worker, read, part, path) for part, path in jobs)
         try:
             for path in paths:
@@ -76,11 +76,6 @@ def _by_workers(
         finally:
             for future in futures:
                 future.cancel()
-
-
-def _anchored(part: Part) -> Part:
-    """Make local paths absolute, since a worker has a working directory of its own."""
-    return [x if x.store else attrs.evolve(x, path=os.path.abspath(x.path)) for x in part]
 
 
 def _in_worker(read: Callable[[Part], R], part: Part, path: str | None) -> Any:

@@ -1,18 +1,26 @@
 """Gather entries as columns, with the bytes from which their records are built on request."""
 
+import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from tfevents_py.core.arrays import Array
 from tfevents_py.core.format.bulk.decode import Entries
 from tfevents_py.core.format.bulk.labels import Label, Labels, PerLabel
+from tfevents_py.core.format.framing import FRAMING_SIZE
 from tfevents_py.core.format.messages import read_event, read_summary
 from tfevents_py.core.format.schema import EventMessage, Message
+from tfevents_py.core.reading.stream import read_payloads
+from tfevents_py.core.storage import EventFile
+from tfevents_py.core.storage.files import anchored
 from tfevents_py.records import Event, SummaryMetadata, SummaryValue
+
+_LARGE = 4096  # bytes in a record, from which on it is cheap to read it again by itself
 
 
 def _column(dtype: type) -> Any:
@@ -26,7 +34,10 @@ def _column(dtype: type) -> Any:
 
 
 class Rows:
-    """A row for each entry. `keep` tells of which to keep the bytes: by default, of all."""
+    """A row for each entry. `keep` tells of which to keep the bytes: by default, of all.
+
+    Once `room` bytes are held, large records stay in their files until they are asked for.
+    """
 
     file: Array = _column(np.int32)  # index in `runs`
     label: Array = _column(np.int32)
@@ -36,7 +47,10 @@ class Rows:
     slot: Array = _column(np.int32)
     is_kept: Array = _column(bool)
 
-    def __init__(self, keep: Callable[[Entries], Array] | None = None) -> None:
+    def __init__(
+        self, keep: Callable[[Entries], Array] | None = None, room: float = math.inf
+    ) -> None:
+        self._room = room
         self.labels, self.runs = Labels(), list[str]()
         names = "file", "label", "wall_time", "step", "value", "slot", "is_kept"
         self.parts: dict[str | None, list[Array]] = {name: [] for name in names}
@@ -44,7 +58,7 @@ class Rows:
         self._files: object = None
         # For each window: its first row, some of its bytes, and where each row's lie in those.
         self._firsts = [0]
-        self._pages: list[tuple[bytearray, Array, Array] | None] = []
+        self._pages: list[_Page | _Left | None] = []
 
     def __len__(self) -> int:
         return self._firsts[-1]
@@ -60,7 +74,29 @@ class Rows:
         for part, column in zip(self.parts.values(), columns, strict=True):
             part.append(column)
         self._firsts.append(len(self) + len(entries))
-        self._pages.append(_page(entries, kept) if kept.any() else None)
+        self._pages.append(self._keep(entries, kept) if kept.any() else None)
+
+    def _keep(self, entries: Entries, kept: Array) -> "_Page | _Left":
+        frames = entries.frames
+        begin, end = frames.begin.take(entries.record), frames.end.take(entries.record)
+        sizes = (end - begin) * kept
+        if self._room < 0 and sizes.sum() > _LARGE * np.count_nonzero(kept):
+            own = cast(Sequence[EventFile], frames.files)
+            file = entries.file
+            files = {number: anchored(own[number]) for number in np.unique(file).tolist()}
+            return _Left(files, file, frames.offsets(entries.record), sizes)
+        # Little more of a window is held than the kept entries need.
+        if 4 * sizes.sum() < len(frames.buffer):
+            page = _joined(entries.payloads(np.flatnonzero(kept)), sizes)
+        else:
+            page = _Page(frames.buffer, begin.astype(np.int32), end.astype(np.int32))
+        self._room -= len(page.data)
+        return page
+
+    def _page(self, number: int) -> "_Page":
+        page = self._pages[number]
+        assert page, "None of this window's bytes were kept."
+        return page.read() if isinstance(page, _Left) else page
 
     def where(self, test: Callable[[Label], bool]) -> Array:
         """Tell which rows have a label that passes a test."""
@@ -68,7 +104,7 @@ class Rows:
 
     def message(self, row: int) -> Message:
         number = bisect_right(self._firsts, row) - 1
-        data, begin, end = self._pages[number]  # type: ignore[misc]
+        data, begin, end = self._page(number)
         row -= self._firsts[number]
         return EventMessage.FromString(bytes(data[begin[row] : end[row]]))
 
@@ -76,11 +112,10 @@ class Rows:
         """Yield each position in `rows`, its summary value and, if alone, its event's bytes."""
         order = rows.argsort(kind="stable")
         bounds = rows[order].searchsorted(self._firsts).tolist()
-        for page, first, low, high in zip(
-            self._pages, self._firsts, bounds, bounds[1:], strict=False
-        ):
-            if page and low < high:
-                (data, begins, ends), own, parsed = page, rows[order[low:high]], -1
+        for number, (low, high) in enumerate(pairwise(bounds)):
+            if self._pages[number] and low < high:
+                data, begins, ends = self._page(number)
+                first, own, parsed = self._firsts[number], rows[order[low:high]], -1
                 columns = order[low:high], begins[own - first], ends[own - first], self.slot[own]
                 for position, begin, end, slot in zip(*(x.tolist() for x in columns), strict=True):
                     if begin != parsed:
@@ -107,12 +142,33 @@ class Rows:
         return self.summary(row) if len(values) == 1 else tuple(map(read_summary, values))
 
 
-def _page(entries: Entries, kept: Array) -> tuple[bytearray, Array, Array]:
-    """Hold on to little more of a window than the kept entries need."""
-    frames, data = entries.frames, entries.frames.buffer
-    begin, end = frames.begin.take(entries.record), frames.end.take(entries.record)
-    lengths = (end - begin) * kept
-    if 4 * lengths.sum() < len(data):
-        data, end = bytearray().join(entries.payloads(np.flatnonzero(kept))), lengths.cumsum()
-        begin = end - lengths
-    return data, begin.astype(np.int32), end.astype(np.int32)
+class _Page(NamedTuple):
+    """Some bytes of a window. Row `i` of it has the payload `data[begin[i]:end[i]]`."""
+
+    data: bytearray
+    begin: Array
+    end: Array
+
+
+class _Left(NamedTuple):
+    """Where each row of a window lies in its file. The size of one that isn't kept is 0."""
+
+    files: dict[int, EventFile]
+    file: Array
+    offset: Array
+    size: Array
+
+    def read(self) -> _Page:
+        payloads = list[bytes]()
+        for number, file in self.files.items():
+            rows = (self.file == number) & (self.size > 0)
+            sizes = self.size[rows] + FRAMING_SIZE
+            payloads += read_payloads(
+                file, list(zip(self.offset[rows].tolist(), sizes.tolist(), strict=True))
+            )
+        return _joined(payloads, self.size)
+
+
+def _joined(payloads: list[bytes], sizes: Array) -> _Page:
+    end = sizes.cumsum()
+    return _Page(bytearray().join(payloads), (end - sizes).astype(np.int32), end.astype(np.int32))

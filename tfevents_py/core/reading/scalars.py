@@ -154,8 +154,8 @@ class Scalars:
         places[order] = ends - counts[order]
 
         # A column at a time, so that its blocks are freed before the next is begun.
-        parts = [[block[at] for block in self._blocks] for at in (4, 5, 6)]
-        self._blocks, self._spare, table = [], [], []
+        parts = [[getattr(block, name) for block in self._blocks] for name in _Block._fields[4:]]
+        self._blocks, self._spare, table = [], [], list[Array]()
         bounds = list(pairwise(accumulate(sizes, initial=0)))
         for dtype in (np.float64, np.float64, np.int64):
             table.insert(0, column := np.empty(ends[-1], dtype))

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfevents_py.core.arrays import Array, firsts
-from tfevents_py.core.format.bulk.candidates import is_record
 from tfevents_py.core.format.bulk.labels import Label, PerLabel
-from tfevents_py.core.format.framing import FOOTER_SIZE, FRAMING_SIZE, HEADER_SIZE
+from tfevents_py.core.format.framing import FRAMING_SIZE
 from tfevents_py.core.kinds.table import HPARAMS
 from tfevents_py.core.reading.addresses import FILE_SHIFT
 from tfevents_py.core.reading.live import LiveLogs
+from tfevents_py.core.reading.stream import read_payloads
 from tfevents_py.core.reading.tracks import COLUMNS, Batch, Shown, Tracks
-from tfevents_py.core.storage.files import read_ranges
-from tfevents_py.errors import DamageError
 
 # `length` is that of a tensor's first axis, where that counts pictures, clips or the like.
 SPOT = np.dtype([*COLUMNS, ("offset", "i8"), ("size", "i4"), ("slot", "i4"), ("length", "i4")])
@@ -52,10 +50,7 @@ def read_spots(shown: Shown, spots: Array) -> Iterator[bytes]:
     numbers = spots["address"] >> FILE_SHIFT
     for own in np.split(spots, firsts(numbers)[1:]) if len(spots) else ():
         file = shown.meaning.files[own["address"][0] >> FILE_SHIFT]
-        for record in read_ranges(file, own[["offset", "size"]].tolist()):
-            if not is_record(record):
-                raise DamageError(f"{file.path!r} has changed since it was read.")
-            yield record[HEADER_SIZE:-FOOTER_SIZE]
+        yield from read_payloads(file, own[["offset", "size"]].tolist())
 
 
 def _is_spot(label: Label) -> bool:

@@ -8,12 +8,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from tfevents_py.core.format.bulk.candidates import is_record
 from tfevents_py.core.format.bulk.decode import Decoder, Entries, Stamps, read_stamps
 from tfevents_py.core.format.bulk.labels import PerLabel
 from tfevents_py.core.format.bulk.salvage import Cursor
 from tfevents_py.core.format.bulk.scan import WINDOW, Frames, scan
+from tfevents_py.core.format.framing import FOOTER_SIZE, HEADER_SIZE
 from tfevents_py.core.storage import EventFile
-from tfevents_py.core.storage.files import read_ahead
+from tfevents_py.core.storage.files import read_ahead, read_ranges
 from tfevents_py.errors import DamageError, DamageWarning, check_choice, warn
 from tfevents_py.records import Damage
 
@@ -75,6 +77,14 @@ def _ahead(windows: Iterator[W]) -> Iterator[W]:
                 return
             yield window
             window = future.result()
+
+
+def read_payloads(file: EventFile, records: Sequence[tuple[int, int]]) -> Iterator[bytes]:
+    """Read some records of a file again, given their offsets and sizes. Any thread may ask."""
+    for record in read_ranges(file, records):
+        if not is_record(record):
+            raise DamageError(f"{file.path!r} has changed since it was read. Read the logs again.")
+        yield record[HEADER_SIZE:-FOOTER_SIZE]
 
 
 class RunDecoder(Decoder):

@@ -69,6 +69,11 @@ class EventFile:
         return self.name if self.run == "." else f"{self.run}/{self.name}"
 
 
+def anchored(file: EventFile) -> EventFile:
+    """Return a file that can be read whatever the working directory is."""
+    return file if file.store else attrs.evolve(file, path=os.path.abspath(file.path))
+
+
 def read_ahead(files: Sequence[EventFile], offsets: Sequence[int] | None = None) -> None:
     """Say that these files are about to be read, in order. A disk needs no warning."""
     if any(file.store for file in files):

@@ -9,9 +9,11 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
+from tfevents_py.core.arrays import Array
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import check_targets
@@ -25,7 +27,7 @@ from tfevents_py.tools.export.spelling import (
     spelt,
 )
 
-_BLOCK = 1 << 18  # cells at a time
+_BLOCK = 1 << 16  # cells at a time
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_TEXT = 1_048_576, 16_384, 32_767
 Headings = Sequence[Sequence[str]] | None  # lines above a table, in place of its columns' names
 _NEEDS = {".parquet": ("pyarrow.parquet", "parquet"), ".xlsx": ("openpyxl", "excel")}
@@ -108,17 +110,31 @@ def _spelt_blocks(frame: pd.DataFrame, spell: Callable[[Any], str]) -> Iterator[
         for _, column in frame.iloc[start : start + size].items():
             if column.dtype.kind in "iuf":
                 plain = column.to_numpy(getattr(column.dtype, "numpy_dtype", None), na_value=0)
-                texts = list(map(repr, plain.tolist()))
+                texts = _spelt_numbers(plain)
                 gaps = column.isna().to_numpy()
                 for row in np.flatnonzero(gaps | ~np.isfinite(plain)).tolist():
                     gap = np.nan if column.dtype == float else Missing
                     texts[row] = remembering(gap if gaps[row] else plain.item(row))
+            elif isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans:
+                codes, names = pd.factorize(column)
+                texts = np.array(list(map(remembering, names.tolist())), object)[codes].tolist()
             else:
                 texts = list(
                     map(spell if column.dtype == object else remembering, column_cells(column))
                 )
             columns.append(texts)
         yield columns
+
+
+def _spelt_numbers(numbers: Array) -> list[str]:
+    """Spell finite numbers as `repr` does, many times as fast."""
+    texts = msgspec.json.encode(numbers.tolist())[1:-1].decode().split(",")
+    if numbers.dtype.kind == "f":  # Only where Python gives an exponent do the two differ.
+        size = np.abs(numbers, dtype=float)
+        rows = np.flatnonzero((size < 1e-4) & (size != 0) | (size >= 1e16))
+        for row, x in zip(rows.tolist(), numbers[rows].tolist(), strict=True):
+            texts[row] = repr(x)
+    return texts
 
 
 def _csv_field(x: Any, *, guard: bool = True) -> str:

@@ -6,13 +6,23 @@ from typing import Self
 
 import numpy as np
 
-from tfevents_py.core.format import read_event
-from tfevents_py.core.reading import Entries, Follower, Logs, PerLabel, Rows, report_damage
+from tfevents_py.core.reading import (
+    Entries,
+    Follower,
+    Logs,
+    PerLabel,
+    Rows,
+    event_at,
+    plain_events,
+    report_damage,
+)
 from tfevents_py.core.storage import Location, find_files
 from tfevents_py.core.storage.files import absolute
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import InputError, LogdirNotFoundError, StoreError
 from tfevents_py.records import Damage, Event
+
+_MOST = 1 << 15  # rows to prepare at a time
 
 
 class Connection:
@@ -33,6 +43,8 @@ class Connection:
         self._windows: Iterator[Entries] = iter(()) if live else logs.stream(self._damage)
         self._entries: Entries | None = None
         self._row = 0
+        self._ready: dict[int, Event] = {}  # by row, for some of the rows up to `_prepared`
+        self._prepared, self._stride = 0, 64
         self._closed = False
 
     def take(self, count: int | None, kind: str) -> Rows:
@@ -68,16 +80,23 @@ class Connection:
         return self
 
     def __next__(self) -> Event:
+        if event := self._ready.pop(self._row, None):
+            self._row += 1
+            return event
         entries = self._current()
         if entries is None and self._poll():
             entries = self._current()
         self.report_damage()
         if entries is None:
             raise StopIteration
-        row, frames = self._row, entries.frames
+        row = self._row
         self._row += 1
         self._skip_rest_of_event(entries)
-        return read_event(entries.message(row), frames.files[frames.file[entries.record[row]]].run)
+        if self._prepared <= self._row:
+            # Whoever takes one event may take no more, so few are prepared at first.
+            self._prepared, self._stride = self._row + self._stride, min(4 * self._stride, _MOST)
+            self._ready = plain_events(entries, slice(self._row, self._prepared))
+        return event_at(entries, row)
 
     def report_damage(self, on_damage: str | None = None) -> None:
         """Tell the user of the damage met since the last report."""
@@ -88,6 +107,7 @@ class Connection:
     def close(self) -> None:
         """Let go of what was read ahead."""
         self._closed, self._entries, self._windows = True, None, iter(())
+        self._ready = {}
 
     def __enter__(self) -> Self:
         return self
@@ -104,6 +124,7 @@ class Connection:
             raise InputError("This connection is closed. Make a new one with `events_logdir`.")
         while self._entries is None or self._row >= len(self._entries):
             self._entries, self._row = next(self._windows, None), 0
+            self._ready, self._prepared = {}, 0
             if self._entries is None:
                 break
         return self._entries

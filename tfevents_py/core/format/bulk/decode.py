@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -42,6 +43,7 @@ class Entries:
     wall_time: Array
     step: Array
     value: Array  # NaN where there is no number
+    lifted: Sequence[Lifted] = ()
 
     def __len__(self) -> int:
         return len(self.record)
@@ -68,13 +70,23 @@ class Entries:
     def take(self, rows: Array | slice) -> Entries:
         """Return some of the rows."""
         columns = self.record, self.slot, self.label, self.wall_time, self.step, self.value
-        return Entries(self.frames, self.labels, *(column[rows] for column in columns))
+        taken: list[Any] = [column[rows] for column in columns]
+        return Entries(self.frames, self.labels, *taken)
 
     def groups(self, rows: Array | slice = slice(None)) -> tuple[Array, list[tuple[int, Label]]]:
         """Number some rows by their file and label, as first met. Return those pairs too."""
         labels, width = self.labels, len(self.labels)
         codes, keys = pd.factorize(self.file[rows] * width + self.label[rows])
         return codes, [(key // width, labels[key % width]) for key in keys.tolist()]
+
+    def shapes(self) -> Array:
+        """Number the records, alike if they differ only in time, step and data. -1 is unknown."""
+        shapes, used = np.full(len(self.frames.begin), -1), 0
+        for part in self.lifted:
+            if part.shape is not None and len(part.shape):
+                shapes[part.record] = part.shape + used
+                used += part.shape.max() + 1
+        return shapes
 
     def summary(self, row: int) -> Message:
         """Return a row's summary value."""
@@ -107,9 +119,9 @@ class Decoder:
         wall_time, step, body, usual = stamps
         parts = self._lift(frames, body, usual)
         if len(parts) == 1 and isinstance(parts[0].slot, int) and len(parts[0].record) == count:
-            record, _, label, value = parts[0]
+            record, _, label, value, _ = parts[0]
             slot = np.zeros(count, np.int32)
-            return Entries(frames, self.labels, record, slot, label, wall_time, step, value)
+            return Entries(frames, self.labels, record, slot, label, wall_time, step, value, parts)
 
         done = np.zeros(count, bool)
         for part in parts:
@@ -127,7 +139,7 @@ class Decoder:
         for part in parts:
             rows = starts.take(part.record) + part.slot
             slot[rows], label[rows], value[rows] = part.slot, part.label, part.value
-        return Entries(frames, self.labels, record, slot, label, wall_time, step, value)
+        return Entries(frames, self.labels, record, slot, label, wall_time, step, value, parts)
 
     def _lift(self, frames: Frames, body: Array, usual: Array) -> list[Lifted]:
         length = frames.end - body

@@ -36,6 +36,7 @@ class Lifted(NamedTuple):
     slot: Array | int
     label: Array
     value: Array
+    shape: Array | None = None  # equal for the values of one shape, among these
 
 
 class Shapes:
@@ -172,7 +173,7 @@ class Shapes:
                 # As in `messages.simple_number`, a float64 counts only if it agrees.
                 trusted = (double_at != 0) & ((double.astype("<f4") == single) | (single_at == 0))
                 value = np.where(trusted, double, value)
-        return Lifted(records, place, label, value)
+        return Lifted(records, place, label, value, slots)
 
 
 def _words(buffer: bytearray, body: Array, width: int) -> Array:
