@@ -21,6 +21,15 @@ def write_ours(path, steps, tags=TAGS, seed=0):
     return path
 
 
+def write_long(path, steps):
+    random = np.random.default_rng(0)
+    with Logdir(path) as logdir:
+        for first in range(0, steps, 1000):
+            values = {tag: random.random(1000) for tag in TAGS}
+            logdir.log_series(range(first, first + 1000), **values)
+    return path
+
+
 def write_torch(path, steps, tags=TAGS, seed=0):
     from torch.utils.tensorboard import SummaryWriter
 

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+import warnings
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
@@ -25,20 +26,21 @@ STOCK = [sys.executable, "-c", _STOCK, "--load_fast=true", "--host=127.0.0.1", "
 
 
 def run(scratch):
+    warnings.simplefilter("ignore")
     for what, path, last_step, goal in sets(scratch):
         ours, stock = (min(load(x, path, last_step) for _ in range(3)) for x in (OURS, STOCK))
         compare(f"{what}: loaded", ours[0], "TensorBoard", stock[0], goal)
         compare("  and every curve fetched", ours[1], "TensorBoard", stock[1], goal)
         limit(f"  peak memory (TensorBoard: {stock[2]:.0f} MB)", ours[2], "MB")
-    long = write_long(scratch / "long", 1_000_000)
+    long = logs.write_long(scratch / "long", 1_000_000)
     limit("10 million points in one run, peak memory", load(OURS, long, 999_999)[2], "MB", 250)
     refresh(scratch / "resumed")
 
 
 def sets(scratch):
-    yield "a million points in one run", write_long(scratch / "million", 100_000), 99_999, None
+    yield "a million points in one run", logs.write_long(scratch / "million", 100_000), 99_999, None
     for number in range(200):
-        write_long(scratch / f"many/run{number}", 5000)
+        logs.write_long(scratch / f"many/run{number}", 5000)
     yield "10 million in 200 runs", scratch / "many", 4999, 2
     yield "2,000 runs with hparams", logs.write_sweep(scratch / "sweep", 2000, 100), 99, None
     pixels = np.random.default_rng(0).integers(0, 256, (256, 256, 3), "u1")
@@ -50,18 +52,9 @@ def sets(scratch):
     yield "500 MB of images", scratch / "images", 249, None
 
 
-def write_long(path, steps):
-    random = np.random.default_rng(0)
-    with Logdir(path) as logdir:
-        for first in range(0, steps, 1000):
-            values = {tag: random.random(1000) for tag in logs.TAGS}
-            logdir.log_series(range(first, first + 1000), **values)
-    return path
-
-
 def load(command, path, last_step):
     """Return the seconds until every run has its last point, until all is fetched, and the MB."""
-    runs = sum(1 for _ in {file.parent for file in path.rglob("*tfevents*")})
+    runs = len({file.parent for file in path.rglob("*tfevents*")})
     started = time.perf_counter()
     with serving(command, path) as (get, process):
         tags = until(lambda: len(tags := get("scalars/tags")) == runs and tags)
@@ -115,7 +108,7 @@ def peak_megabytes(pid):
 
 
 def refresh(path):
-    write_long(path, 60_000)
+    logs.write_long(path, 60_000)
     with Logdir(path) as logdir:
         logdir.resume(50_000)
         for step in range(50_000, 90_000):

@@ -7,7 +7,8 @@ import tbparse
 from torch.utils.tensorboard import SummaryWriter
 
 from benchmarks import logs
-from benchmarks.timing import best, compare
+from benchmarks.timing import best, compare, limit, peak_memory
+from tfevents_py import Logdir, summary_image
 from tfevents_py.tbparse import SummaryReader
 
 
@@ -48,4 +49,12 @@ def run(scratch):
     with SummaryWriter(str(scratch / "coarse"), max_queue=10_000) as writer:
         for step in range(10_000):
             writer.add_histogram(f"layer{step % 10}", rng.normal(size=100), step // 10, bins=30)
-    race(".histograms, 10,000 with 30 buckets", scratch / "coarse", "histograms", 5)
+    race(".histograms, 10,000 with 30 buckets", scratch / "coarse", "histograms", 6)
+
+    image = summary_image(rng.integers(0, 256, (512, 512, 3), "u1"))
+    with Logdir(scratch / "pictures") as logdir:
+        for step in range(2600):
+            logdir.log_event(loss=step, shot=image)
+    setup = "import sys; from tfevents_py import SummaryReader"
+    peak, _ = peak_memory(setup, "SummaryReader(sys.argv[1]).scalars", logdir.path)
+    limit(".scalars beside 2 GB of images, peak memory", peak / 1e6, "MB", 100)

@@ -13,7 +13,8 @@ from support.server import our_board
 
 from tfevents_py import Logdir, read_scalars
 from tfevents_py.board.feed import Feed
-from tfevents_py.core.reading import LiveLogs, Verdict, addresses, find_logs, samples, tracks
+from tfevents_py.core.reading import LiveLogs, Verdict, find_logs
+from tfevents_py.core.reading.live import addresses, samples, tracks
 from tfevents_py.core.storage import EventFile
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfevents_py.errors.ResumeWarning")
@@ -151,7 +152,7 @@ def test_a_restart_costs_a_little_reading_once_and_then_only_new_bytes(bytes_rea
         points = dict(board.scalars("a", "loss"))
         assert (points[299_990], max(points.values()), max(points)) == (50, 50, 300_004)
 
-        monkeypatch.setattr("tfevents_py.core.reading.logs.Verdict", None)  # None is needed.
+        monkeypatch.setattr("tfevents_py.core.reading.opened.Verdict", None)  # None is needed.
         logdir.log_event(step=300_005, loss=0.25)
         board.refresh()
         assert bytes_read() < 200

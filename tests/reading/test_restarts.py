@@ -1,6 +1,7 @@
 """The rule for one run: on cases worked out by hand, and against a plain version of it."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from support import oracle, plain
 from support.oracle import Attempt
 
-from tfevents_py import read_scalars, read_trials, rewrite_logdir
+from tfevents_py import read_scalars, read_trials, rewrite_logdir, write_media
 from tfevents_py.core.format.bulk import scan
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfevents_py.errors.ResumeWarning")
@@ -151,6 +152,15 @@ def test_cases(attempts, trials):
     ]
     assert by_tag(oracle.trials(write(attempts))) == expected
     assert read() == expected
+
+
+def test_a_rerun_keeps_what_was_logged_before_its_training_as_before_the_first():
+    for time in (10, 20):
+        plain.job("logs", time, plain.text("data", 0, f"at {time}"))
+        plain.job("logs", time + 1, plain.curve("loss", R(3), time))
+    plain.job("logs", 12, plain.text("verdict", 0, "stale"))
+    write_media("logs", "media")
+    assert [x.read_text() for x in Path("media").rglob("*.txt")] == ["at 20"]
 
 
 def by_tag(trials):

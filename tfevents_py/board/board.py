@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import ClassVar, Self
 
-from tfevents_py.core.reading import Found, HParamsFrom, Where, find_logs
+from tfevents_py.core.reading import Found, HParamsFrom, Resume, Where, find_logs
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.files import absolute
 from tfevents_py.errors import (
@@ -16,6 +16,7 @@ from tfevents_py.errors import (
     DamageError,
     InputError,
     LogdirNotFoundError,
+    OnDamage,
     import_extra,
     warn,
 )
@@ -53,9 +54,9 @@ class Board:
         *logdirs: Location,
         where: Where = None,
         seeds: bool = False,
-        resume: str = "latest",
+        resume: Resume = "latest",
         hparams_from: HParamsFrom = None,
-        on_damage: str = "warn",
+        on_damage: OnDamage = "warn",
         arguments: Sequence[str] = (),
         interval: float = 5.0,
     ) -> None:

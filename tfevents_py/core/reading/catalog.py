@@ -1,7 +1,7 @@
 """What one pass learns of some files, beside what its gatherers keep."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from tfevents_py.core.format.bulk.decode import Entries
 from tfevents_py.core.format.bulk.labels import Label, PerLabel
 from tfevents_py.core.format.framing import FRAMING_SIZE
 from tfevents_py.core.kinds.table import HPARAMS
+from tfevents_py.core.reading.clocks import Clock
 from tfevents_py.core.reading.origins import Origin, in_reading_order
 from tfevents_py.core.reading.sessions import NEEDLES, Note, Sessions, add_note, read_note
 from tfevents_py.core.reading.sources.texts import is_config_text
@@ -39,11 +40,20 @@ class _Chunk(NamedTuple):
     files: Array
     counts: Array
     label: Array
-    step: Array
+    rise: Array  # of the step above `base`, which takes fewer bytes than the step
+    base: int
+
+    @classmethod
+    def of(cls, files: Array, counts: Array, entries: Entries) -> Self:
+        base = int(entries.step.min())
+        return cls(files, counts, narrow(entries.label), narrow(entries.step - base), base)
+
+    def columns(self) -> tuple[Array, Array, Array, Array]:
+        return self.files, self.counts, self.label, narrow(self.rise + np.int64(self.base))
 
 
 class Catalog:
-    """Each entry's label and step, in three or four bytes, and a `Note` of a few special ones.
+    """Each entry's label and step, in two to four bytes, and a `Note` of a few special ones.
 
     Files are known by their number, which is their place in `files` and in the arrays. What costs
     time for each run or tag is worked out only when it is asked for.
@@ -92,7 +102,7 @@ class Catalog:
         self.sizes[files] += counts
         if np.isnan(times).any():
             self.timeless.update(files.repeat(counts)[np.isnan(times)].tolist())
-        self._chunks.append(_Chunk(files, counts, narrow(entries.label), narrow(entries.step)))
+        self._chunks.append(_Chunk.of(files, counts, entries))
         self._untallied.append(self._chunks[-1])
 
         rows = np.flatnonzero(role > _SCALAR)
@@ -153,10 +163,14 @@ class Catalog:
         spans: list[list[float]] = np.stack([begun, latest], axis=1).tolist()
         return spans
 
+    def clocks(self, files_of: Mapping[str, Iterable[int]]) -> dict[str, Clock]:
+        """Return when each of some sets of files was at work, as far as that is known."""
+        spans = self.spans()
+        return {x: [spans[y] for y in files if spans[y][0] > 0] for x, files in files_of.items()}
+
     def columns(self) -> tuple[Array, Array]:
         """Return the label and the step of every entry, file after file."""
-        empty = _Chunk(*np.zeros((4, 0), np.int8))
-        files, counts, label, step = map(np.concatenate, zip(empty, *self._chunks, strict=True))
+        files, counts, label, step = _joined(self._chunks)
         if (files[1:] < files[:-1]).any():  # The files have grown in turns.
             order = files.argsort(kind="stable")
             rows = spans((counts.cumsum() - counts)[order], counts[order])
@@ -177,7 +191,7 @@ class Catalog:
             if is_wanted[chunk.files].any():
                 file = chunk.files.repeat(chunk.counts)
                 rows = np.flatnonzero(is_wanted[file])[-count:]
-                columns = file, spans(ends[chunk.files], chunk.counts), chunk.label, chunk.step
+                columns = file, spans(ends[chunk.files], chunk.counts), *chunk.columns()[2:]
                 found.append(np.array([column[rows] for column in columns]))
                 count -= len(rows)
         return list(np.concatenate(found[::-1], axis=1))
@@ -190,7 +204,7 @@ class Catalog:
             yield batch
 
     def _tally(self, batch: list[_Chunk]) -> Iterator[tuple[int, Label, Tally]]:
-        files, counts, label, step = map(np.concatenate, zip(*batch, strict=True))
+        files, counts, label, step = _joined(batch)
         labels = self.decoder.labels
         codes, keys = pd.factorize((files * len(labels)).repeat(counts) + label)
         lows, highs = np.empty((2, len(keys)), step.dtype)
@@ -221,6 +235,11 @@ def gather(
         for gatherer in (catalog, *gatherers):
             gatherer.add(entries)
     return catalog
+
+
+def _joined(chunks: list[_Chunk]) -> Iterator[Array]:
+    columns = zip(np.zeros((4, 0), np.int8), *map(_Chunk.columns, chunks), strict=True)
+    return map(np.concatenate, columns)
 
 
 def _role(label: Label) -> int:

@@ -9,10 +9,10 @@ from tfevents_py.core.reading.meaning.directories import (
     Directories,
     conflict,
     home,
-    parent,
     runs_above,
 )
 from tfevents_py.core.reading.outcome import Outcome, read_sessions
+from tfevents_py.core.reading.run_paths import parent
 from tfevents_py.core.reading.selection import Names
 from tfevents_py.core.reading.sessions import Sessions
 from tfevents_py.core.reading.surroundings import Surroundings

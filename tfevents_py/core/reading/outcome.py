@@ -8,7 +8,7 @@ import attrs
 from tfevents_py.core.format.bulk.labels import Label
 from tfevents_py.core.reading.catalog import gather
 from tfevents_py.core.reading.meaning.trials import Trials
-from tfevents_py.core.reading.meaning.verdict import Verdict
+from tfevents_py.core.reading.meaning.verdict import Resume, Verdict
 from tfevents_py.core.reading.points import Points
 from tfevents_py.core.reading.scalars import Scalars
 from tfevents_py.core.reading.selection import Metrics, Steps
@@ -22,7 +22,7 @@ Reduce = Callable[[Points, Trials], dict[Any, Any]]
 
 
 class Task(NamedTuple):
-    resume: str
+    resume: Resume
     around: Surroundings
     reduce: Reduce | None = None
     tags: Metrics | None = None

@@ -4,7 +4,7 @@ import concurrent.futures
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from tfevents_py.core.format.bulk.scan import WINDOW, Frames, scan
 from tfevents_py.core.format.framing import FOOTER_SIZE, HEADER_SIZE
 from tfevents_py.core.storage import EventFile
 from tfevents_py.core.storage.files import read_ahead, read_ranges
-from tfevents_py.errors import DamageError, DamageWarning, check_choice, warn
+from tfevents_py.errors import DamageError, DamageWarning, OnDamage, check_choice, warn
 from tfevents_py.records import Damage
 
 W = TypeVar("W")
@@ -119,9 +119,9 @@ class RunDecoder(Decoder):
         return entries
 
 
-def report_damage(damage: Iterable[Damage], on_damage: str = "warn") -> None:
+def report_damage(damage: Iterable[Damage], on_damage: OnDamage = "warn") -> None:
     """Give one warning for each damaged file, or an error for the first."""
-    check_choice(on_damage, ("warn", "raise", "ignore"), "on_damage")
+    check_choice(on_damage, get_args(OnDamage), "on_damage")
     files: dict[str, list[Damage]] = {}
     for stretch in damage if on_damage != "ignore" else ():
         files.setdefault(stretch.file, []).append(stretch)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Self
 
+from tfevents_py.core.reading.run_paths import lineage
 from tfevents_py.core.reading.sources.config_files import described_directory, from_file
 from tfevents_py.core.reading.sources.names import from_name
 from tfevents_py.core.reading.sources.values import MAX_BYTES, UNREADABLE, Values
@@ -39,12 +40,15 @@ class Surroundings:
     @cached_property
     def parents(self) -> set[str]:
         """The directories that have runs below them."""
-        paths = (run.split("/") for run in self.runs - {"."})
-        return {"/".join(parts[:at]) or "." for parts in paths for at in range(len(parts))}
+        return {above for run in self.runs for above in lineage(run)[:-1]}
 
     def in_name(self, directory: str) -> Values:
         name = self.roots.get(directory) or directory.rpartition("/")[2]
         return from_name(name) if "=" in name and self.has_sources else {}
+
+    def trusts_name(self, directory: str) -> bool:
+        """Ray, which writes this file, rounds the values in its names and cuts them short."""
+        return all(file.name != "params.json" for file in self.configs.get(directory, ()))
 
     def in_files(self, directory: str) -> list[tuple[EventFile, Values]]:
         return [(file, self._values(file)) for file in self.configs.get(directory, ())]

@@ -1,7 +1,7 @@
 """Pool the curves of each group's trials into statistics."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from tfevents_py.tools.analysis.reduction import average_repeats, find_op, into_
 _FREELY_INTERPOLATED = 4_000_000  # values, for one tag of one group
 _BLOCK = 1 << 18  # interpolated values at a time
 
+Align: TypeAlias = Literal["exact", "interpolate"]
 Series = tuple[Array, Array]  # rising x, and values
 
 
@@ -21,7 +22,7 @@ class Recipe(NamedTuple):
     """The options of `aggregate` that say how."""
 
     ops: tuple[str, ...]
-    align: str = "exact"
+    align: Align = "exact"
     x: str = "step"
     smooth: float = 0.0
     points: int | None = None

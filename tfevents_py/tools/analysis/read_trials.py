@@ -15,6 +15,7 @@ from tfevents_py.core.reading import (
     Metrics,
     Patterns,
     Result,
+    Resume,
     StepRange,
     Steps,
     Where,
@@ -23,7 +24,7 @@ from tfevents_py.core.reading import (
     nearest,
     summarise,
 )
-from tfevents_py.errors import InputError, SelectionError
+from tfevents_py.errors import InputError, OnDamage, SelectionError
 from tfevents_py.records.base import several, text
 from tfevents_py.tools.analysis.hparam_columns import (
     differing,
@@ -62,9 +63,9 @@ def read_trials(
     runs: Patterns = None,
     steps: StepRange = None,
     where: Where = None,
-    resume: str = "latest",
+    resume: Resume = "latest",
     hparams_from: HParamsFrom = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
     executor: Executor | None = None,
 ) -> pd.DataFrame:
     """Read a row for each trial, with its hyperparameters and its results.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfevents_py.core.reading import HParamsFrom, Logdirs, Logs, nearest, remember_places
+from tfevents_py.core.reading import HParamsFrom, Logdirs, Logs, Resume, nearest, remember_places
 from tfevents_py.errors import InputError, SelectionError
 from tfevents_py.tools.analysis.hparam_columns import distinct_names, hparam_names, hparams_by_row
 
@@ -63,7 +63,7 @@ def add_hparams(
     frame: pd.DataFrame,
     logdir: Logdirs,
     *,
-    resume: str = "latest",
+    resume: Resume = "latest",
     hparams_from: HParamsFrom = None,
 ) -> pd.DataFrame:
     """Add a column for each hparam to a table, so that you can filter, group or colour by it.

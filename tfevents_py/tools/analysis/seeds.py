@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,18 +14,19 @@ from tfevents_py.core.reading import (
     Logs,
     Metrics,
     Patterns,
+    Resume,
     StepRange,
     Steps,
     Values,
     Where,
     repeated_names,
 )
-from tfevents_py.errors import InputError, SelectionError, check_choice, warn
+from tfevents_py.errors import InputError, OnDamage, SelectionError, check_choice, warn
 from tfevents_py.records.base import integer, several, text
 from tfevents_py.tools.analysis.axes import check_smooth, is_tag, no_such_axis, with_axis
 from tfevents_py.tools.analysis.grouping import Group, group_trials
 from tfevents_py.tools.analysis.hparam_columns import distinct_names, hparams_by_row
-from tfevents_py.tools.analysis.pooling import Pooled, Recipe, pool
+from tfevents_py.tools.analysis.pooling import Align, Pooled, Recipe, pool
 from tfevents_py.tools.analysis.reduction import find_op
 
 MAX_POINTS = 10_000_000
@@ -38,16 +39,16 @@ def aggregate(
     by: Patterns = None,
     tags: Patterns = None,
     ops: str | Iterable[str] = ("mean", "std"),
-    align: str = "exact",
+    align: Align = "exact",
     x: str = "step",
     smooth: float = 0.0,
     points: int | None = None,
     runs: Patterns = None,
     steps: StepRange = None,
     where: Where = None,
-    resume: str = "latest",
+    resume: Resume = "latest",
     hparams_from: HParamsFrom = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
     executor: Executor | None = None,
 ) -> pd.DataFrame:
     """Compute statistics, such as a mean curve and its spread, over the seeds of each setting.
@@ -101,12 +102,12 @@ def aggregate(
 
 
 def checked_recipe(
-    ops: str | Iterable[str], align: str, x: str, smooth: float, points: int | None
+    ops: str | Iterable[str], align: Align, x: str, smooth: float, points: int | None
 ) -> Recipe:
     ops = tuple(dict.fromkeys(several(str)(ops, "ops")))
     for op in ops:
         find_op(op)
-    align = check_choice(align, ("exact", "interpolate"), "align")
+    align = check_choice(align, get_args(Align), "align")
     if points is not None and not 2 <= (points := integer(points, "points")) <= MAX_POINTS:
         raise InputError(f"`points` must be from 2 to {MAX_POINTS:,}, not {points}.")
     align = "interpolate" if points or x == "time" else align

@@ -13,6 +13,7 @@ from tfevents_py.core.reading import (
     Logs,
     Patterns,
     PerLabel,
+    Resume,
     StepRange,
     Where,
     is_config_file,
@@ -23,7 +24,7 @@ from tfevents_py.core.storage.durable import flush_to_disk
 from tfevents_py.core.storage.files import FILE_PREFIX, location_text
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import check_targets, holds_only_logs
-from tfevents_py.errors import InputError, WriteError, warn
+from tfevents_py.errors import InputError, OnDamage, WriteError, warn
 from tfevents_py.tools.editing.check_logdir import check_not_empty, warn_of_directories
 from tfevents_py.tools.editing.copier import Copier
 from tfevents_py.tools.editing.plan import Every, Plan
@@ -45,9 +46,9 @@ def rewrite_logdir(
     steps: StepRange = None,
     every: Every = None,
     where: Where = None,
-    resume: str = "latest",
+    resume: Resume = "latest",
     hparams_from: HParamsFrom = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
     overwrite: bool = False,
 ) -> None:
     """Make a copy of a logdir without its damaged records, or a smaller copy.

@@ -15,6 +15,7 @@ from tfevents_py.core.reading import (
     Logs,
     Metrics,
     Patterns,
+    Resume,
     StepRange,
     Steps,
     Where,
@@ -25,7 +26,7 @@ from tfevents_py.core.storage.files import location_text
 from tfevents_py.core.storage.names import UniqueNames, portable_name
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import contents
-from tfevents_py.errors import DamageError, DamageWarning, warn
+from tfevents_py.errors import DamageError, DamageWarning, OnDamage, warn
 from tfevents_py.tools.export.spelling import json_value
 
 _INDEX = "index.jsonl"
@@ -39,9 +40,9 @@ def write_media(
     tags: Patterns = None,
     steps: StepRange = None,
     where: Where = None,
-    resume: str = "latest",
+    resume: Resume = "latest",
     hparams_from: HParamsFrom = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
     overwrite: bool = False,
 ) -> int:
     """Write each image, clip and text to `directory/run/tag/step.suffix`, as it was logged.

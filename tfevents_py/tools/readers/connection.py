@@ -19,7 +19,7 @@ from tfevents_py.core.reading import (
 from tfevents_py.core.storage import Location, find_files
 from tfevents_py.core.storage.files import absolute
 from tfevents_py.core.storage.urls import redact
-from tfevents_py.errors import InputError, LogdirNotFoundError, StoreError
+from tfevents_py.errors import InputError, LogdirNotFoundError, OnDamage, StoreError
 from tfevents_py.records import Damage, Event
 
 _MOST = 1 << 15  # rows to prepare at a time
@@ -31,7 +31,9 @@ class Connection:
     It holds no file open. Iteration stops when there is nothing new, and may be begun again.
     """
 
-    def __init__(self, logdir: Location, on_damage: str = "warn", *, live: bool = True) -> None:
+    def __init__(
+        self, logdir: Location, on_damage: OnDamage = "warn", *, live: bool = True
+    ) -> None:
         self._logdir, self._on_damage = absolute(logdir), on_damage
         self._damage: list[Damage] = []
         self._wanted = {
@@ -98,7 +100,7 @@ class Connection:
             self._ready = plain_events(entries, slice(self._row, self._prepared))
         return event_at(entries, row)
 
-    def report_damage(self, on_damage: str | None = None) -> None:
+    def report_damage(self, on_damage: OnDamage | None = None) -> None:
         """Tell the user of the damage met since the last report."""
         if self._damage or on_damage:
             damage, self._damage[:] = self._damage[:], []

@@ -18,6 +18,7 @@ from tfevents_py.core.reading import (
     Metrics,
     Names,
     Patterns,
+    Resume,
     StepRange,
     Steps,
     Where,
@@ -26,7 +27,7 @@ from tfevents_py.core.reading import (
 )
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.files import absolute
-from tfevents_py.errors import InputError, LogdirNotFoundError, StoreError, warn
+from tfevents_py.errors import InputError, LogdirNotFoundError, OnDamage, StoreError, warn
 from tfevents_py.records.base import integer, number
 from tfevents_py.tools.readers.record_array import text_column
 
@@ -38,9 +39,9 @@ def follow_scalars(
     tags: Patterns = None,
     steps: StepRange = None,
     where: Where = None,
-    resume: str = "latest",
+    resume: Resume = "latest",
     hparams_from: HParamsFrom = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
     last: int = 10,
     interval: float = 1.0,
 ) -> Iterator[pd.DataFrame]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tfevents_py.core.reading import Label, Logs, Patterns, gather
 from tfevents_py.core.storage import EventFile, Location
+from tfevents_py.errors import OnDamage
 from tfevents_py.records import Damage
 
 
@@ -15,7 +16,7 @@ def list_tags(
     logdir: Location,
     *,
     runs: Patterns = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
     executor: Executor | None = None,
 ) -> pd.DataFrame:
     """List what was logged in each directory. No restart hides any of it.

@@ -4,7 +4,8 @@ from concurrent.futures import Executor
 
 import pandas as pd
 
-from tfevents_py.core.reading import HParamsFrom, Logdirs, Logs, Patterns, StepRange, Where
+from tfevents_py.core.reading import HParamsFrom, Logdirs, Logs, Patterns, Resume, StepRange, Where
+from tfevents_py.errors import OnDamage
 
 
 def read_scalars(
@@ -14,9 +15,9 @@ def read_scalars(
     tags: Patterns = None,
     steps: StepRange = None,
     where: Where = None,
-    resume: str = "latest",
+    resume: Resume = "latest",
     hparams_from: HParamsFrom = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
     executor: Executor | None = None,
 ) -> pd.DataFrame:
     """Read every scalar, from any writer, with checksums verified. Nothing is sampled.

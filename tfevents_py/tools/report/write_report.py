@@ -12,6 +12,7 @@ from tfevents_py.core.reading import (
     Patterns,
     Points,
     Result,
+    Resume,
     StepRange,
     Trials,
     Where,
@@ -20,7 +21,7 @@ from tfevents_py.core.reading import (
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import check_targets
-from tfevents_py.errors import InputError
+from tfevents_py.errors import InputError, OnDamage
 from tfevents_py.tools.analysis.grouping import group_seeds
 from tfevents_py.tools.analysis.pooling import MEAN_AND_RANGE, pool
 from tfevents_py.tools.analysis.read_trials import tabulate
@@ -40,9 +41,9 @@ def write_report(
     tags: Patterns = None,
     steps: StepRange = None,
     where: Where = None,
-    resume: str = "latest",
+    resume: Resume = "latest",
     hparams_from: HParamsFrom = None,
-    on_damage: str = "warn",
+    on_damage: OnDamage = "warn",
     executor: Executor | None = None,
     overwrite: bool = False,
 ) -> None:

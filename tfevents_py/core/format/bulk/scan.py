@@ -125,7 +125,8 @@ def scan(files: Sequence[Source], cursors: Sequence[Cursor] | None = None) -> It
         cursor, size, wanted = cursors[index] if cursors else Cursor(), file.size, WINDOW
         while cursor.offset < size:
             wanted = min(wanted, size - cursor.offset)
-            if pieces and pieces[-1].stop + wanted > WINDOW:
+            # One damaged file slows all that share its window, so they share less.
+            if pieces and pieces[-1].stop + wanted > WINDOW // 2:
                 yield _verify(files, pieces, parts, live)
                 pieces, parts = [], []
             try:

@@ -1,11 +1,13 @@
 """A table with a row for each series that each attempt logged, for the rules to work on."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 
 from tfevents_py.core.arrays import NEVER, Array, firsts, narrow, sorting_order, spans
+from tfevents_py.core.format.bulk.labels import PerLabel
 from tfevents_py.core.reading.meaning.attempts import DECLARED, Attempt, Job
 from tfevents_py.core.reading.meaning.timeline import Timeline
 
@@ -52,6 +54,9 @@ class Curves:
         self.low = np.minimum.reduceat(self.step, self.start).astype(np.int64)
         self.top = np.maximum.reduceat(self.step, self.start).astype(np.int64)
         self.is_curve = self.low < self.top
+        self.is_scalar = PerLabel(attrgetter("is_scalar"))(
+            timeline.labels, timeline.label[self.entry[self.start]]
+        )
         self._find_midpoints()
         self._find_strays()
 

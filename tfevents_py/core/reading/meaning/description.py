@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from tfevents_py.core.reading.meaning.directories import home, lineage, names_a_checkpoint
+from tfevents_py.core.reading.meaning.directories import home, names_a_checkpoint
 from tfevents_py.core.reading.meaning.trials import Trials
+from tfevents_py.core.reading.run_paths import lineage
 from tfevents_py.core.reading.sources.values import Values
 from tfevents_py.core.reading.surroundings import Surroundings
 from tfevents_py.errors import first_few
@@ -71,9 +72,7 @@ class Description:
                 layers.append((".hydra/" * (file.run != folder) + file.name, values))
         if trials.texts and around.has_sources:
             layers += [("text", trials.texts.get(x, {})) for x in (*above, name)]
-        # Ray rounds the values in its directories' names, and cuts them short.
-        named = (x for x in path if all(y.name != "params.json" for y in around.configs.get(x, ())))
-        layers += [("name", around.in_name(x)) for x in named]
+        layers += [("name", around.in_name(x)) for x in path if around.trusts_name(x)]
         layers += [("records", trials.records.get(x, {})) for x in (*above, name)]
         if self._from_user:
             given = self._from_user(around.roots.get(".", ".") if directory == "." else directory)

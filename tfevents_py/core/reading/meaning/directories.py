@@ -8,6 +8,7 @@ from typing import NamedTuple
 import xxhash
 
 from tfevents_py.core.kinds.hparams import changed_names
+from tfevents_py.core.reading.run_paths import parent
 from tfevents_py.core.reading.sessions import Sessions, Values
 from tfevents_py.core.reading.surroundings import Surroundings
 from tfevents_py.records.base import identity
@@ -127,16 +128,6 @@ def names_a_checkpoint(name: str) -> bool:
 def conflict(old: Values, new: Values) -> bool:
     """Tell whether two sets of hparams give a setting different values."""
     return not all(map(is_bookkeeping, changed_names(old, new)))
-
-
-def parent(run: str) -> str:
-    return run.rpartition("/")[0] or "."
-
-
-def lineage(run: str) -> list[str]:
-    """Return the directories from the root down to a run."""
-    parts = [] if run == "." else run.split("/")
-    return [".", *("/".join(parts[: at + 1]) for at in range(len(parts)))]
 
 
 def without_split(metric: str) -> str:

@@ -112,7 +112,12 @@ class _Rule:
         last = np.full(len(trial), -1)
         np.maximum.at(last, trial[jobs], jobs)
         later = last[trial[curves.job]]
-        rows = np.flatnonzero((curves.job < later) & (self._top_left != _NONE_LEFT))
+        # A picture that was first logged before any curve, say of the data, is no result.
+        began = np.full(len(trial), NEVER)
+        np.minimum.at(began, trial[curves.job[curves.is_curve]], curves.job[curves.is_curve])
+        first_job = curves.job[curves.line_starts][curves.line]
+        is_result = curves.is_scalar | (first_job >= began[trial[curves.job]])
+        rows = np.flatnonzero((curves.job < later) & (self._top_left != _NONE_LEFT) & is_result)
         self.gone[curves.points(rows[self._follows(rows, later[rows])])] = True
 
     def _follows(self, old: Array, later: Array) -> Array:

@@ -4,7 +4,7 @@ import copy
 from functools import cached_property
 from itertools import compress, groupby
 from operator import itemgetter
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from tfevents_py.core.reading.meaning.trials import Trials
 from tfevents_py.core.reading.sessions import END, Sessions
 from tfevents_py.core.reading.surroundings import Surroundings
 
+Resume: TypeAlias = Literal["latest", "all", "split"]
+
 _TINY = 1500  # entries; in a smaller run, looking at each is quicker than decoding its hparams
 _TINY_BESIDE_CONFIG = 20_000  # or than parsing its config file
 
@@ -33,7 +35,9 @@ class Verdict:
     hold only some of the runs that its surroundings know.
     """
 
-    def __init__(self, catalog: Catalog, resume: str, around: Surroundings | None = None) -> None:
+    def __init__(
+        self, catalog: Catalog, resume: Resume, around: Surroundings | None = None
+    ) -> None:
         self.catalog, self._around = catalog, around or Surroundings()
         self.file_starts = catalog.sizes.cumsum() - catalog.sizes
         self.starts, self.runs = self.file_starts, [file.run for file in catalog.files]
@@ -144,17 +148,19 @@ class Verdict:
     @cached_property
     def trials(self) -> Trials:
         catalog, found, trials = self.catalog, self.directories, Trials()
-        spans = catalog.spans()
+        plain = {}  # the files of each trial that needed no judging
         for name, runs in found.runs.items():
             files = [file for run in runs for file in catalog.runs[run]]
             if files[0] not in self.contested:
                 trials.records[name] = found.hparams[name]
                 trials.texts |= {name: texts} if (texts := found.texts(name)) else {}
-                trials.spans[name] = [spans[file] for file in files if spans[file][0] > 0]
+                plain[name] = files
                 trials.places.update((run, found.places[run]) for run in runs)
                 notes = (note for file in files for note in catalog.notes.get(file, ()))
                 trials.ends.update((name, note) for note in notes if note.kind == END)
+        trials.spans = catalog.clocks(plain)
         if judgement := self._judgement:
+            spans = catalog.spans()
             trials.places |= judgement.places
             trials.moved |= judgement.directories
             for name, history in judgement.trials.items():

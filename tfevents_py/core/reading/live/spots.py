@@ -8,10 +8,10 @@ from tfevents_py.core.arrays import Array, firsts
 from tfevents_py.core.format.bulk.labels import Label, PerLabel
 from tfevents_py.core.format.framing import FRAMING_SIZE
 from tfevents_py.core.kinds.table import HPARAMS
-from tfevents_py.core.reading.addresses import FILE_SHIFT
-from tfevents_py.core.reading.live import LiveLogs
+from tfevents_py.core.reading.live.addresses import FILE_SHIFT
+from tfevents_py.core.reading.live.live_logs import LiveLogs
+from tfevents_py.core.reading.live.tracks import COLUMNS, Batch, Shown, Tracks
 from tfevents_py.core.reading.stream import read_payloads
-from tfevents_py.core.reading.tracks import COLUMNS, Batch, Shown, Tracks
 
 # `length` is that of a tensor's first axis, where that counts pictures, clips or the like.
 SPOT = np.dtype([*COLUMNS, ("offset", "i8"), ("size", "i4"), ("slot", "i4"), ("length", "i4")])

@@ -7,17 +7,18 @@ import attrs
 import numpy as np
 
 from tfevents_py.core.format.bulk.decode import Entries
-from tfevents_py.core.reading.addresses import Addresses
 from tfevents_py.core.reading.catalog import Catalog, Gatherer
-from tfevents_py.core.reading.following import Bookmark, Follower
 from tfevents_py.core.reading.garbage import collecting_seldom
-from tfevents_py.core.reading.growth import Growth
 from tfevents_py.core.reading.listing import Found
+from tfevents_py.core.reading.live.addresses import Addresses
+from tfevents_py.core.reading.live.following import Bookmark, Follower
+from tfevents_py.core.reading.live.growth import Growth
 from tfevents_py.core.reading.logs import Logs
+from tfevents_py.core.reading.meaning.verdict import Resume
 from tfevents_py.core.reading.parts import MAX_PART
 from tfevents_py.core.reading.sources.names import HParamsFrom
 from tfevents_py.core.reading.windows import Progress, Window, windows
-from tfevents_py.errors import warn
+from tfevents_py.errors import OnDamage, warn
 
 
 class _Held(list[Entries]):
@@ -34,9 +35,9 @@ class LiveLogs(Logs):
     def __init__(
         self,
         *,
-        resume: str = "latest",
+        resume: Resume = "latest",
         hparams_from: HParamsFrom = None,
-        on_damage: str = "warn",
+        on_damage: OnDamage = "warn",
         report: Callable[[str], None] = warn,
     ) -> None:
         super().__init__(Found([]), resume=resume, hparams_from=hparams_from, on_damage=on_damage)

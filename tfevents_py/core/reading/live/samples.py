@@ -12,10 +12,10 @@ import numpy as np
 
 from tfevents_py.core.arrays import NEVER, Array, first_in_each, firsts, spans
 from tfevents_py.core.format.bulk.labels import Label
-from tfevents_py.core.reading.addresses import FILE_SHIFT, Meaning
-from tfevents_py.core.reading.live import LiveLogs
+from tfevents_py.core.reading.live.addresses import FILE_SHIFT, Meaning
+from tfevents_py.core.reading.live.live_logs import LiveLogs
+from tfevents_py.core.reading.live.tracks import COLUMNS, Batch, Tracks
 from tfevents_py.core.reading.points import Points
-from tfevents_py.core.reading.tracks import COLUMNS, Batch, Tracks
 from tfevents_py.errors import DamageError, StoreError, warn
 
 SAMPLE = np.dtype([*COLUMNS, ("value", "f8"), ("place", "u4")])

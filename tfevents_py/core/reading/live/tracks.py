@@ -15,8 +15,8 @@ import pandas as pd
 from tfevents_py.core.arrays import Array, firsts, narrow
 from tfevents_py.core.format.bulk.decode import Entries
 from tfevents_py.core.format.bulk.labels import Label, PerLabel
-from tfevents_py.core.reading.addresses import FILE_SHIFT, Meaning
-from tfevents_py.core.reading.live import LiveLogs
+from tfevents_py.core.reading.live.addresses import FILE_SHIFT, Meaning
+from tfevents_py.core.reading.live.live_logs import LiveLogs
 
 COLUMNS = [("track", "i4"), ("address", "i8"), ("step", "i8"), ("wall_time", "f8")]
 _BATCH = 3  # windows that are filed together

@@ -13,7 +13,7 @@ from tfevents_py.core.arrays import Array, spans
 from tfevents_py.core.format.bulk.decode import Entries
 from tfevents_py.core.format.bulk.salvage import Cursor
 from tfevents_py.core.reading.catalog import Catalog
-from tfevents_py.core.reading.following import Bookmark
+from tfevents_py.core.reading.live.following import Bookmark
 from tfevents_py.core.reading.meaning.judgement import LIVE
 from tfevents_py.core.reading.meaning.verdict import Verdict
 from tfevents_py.core.reading.stream import stream
