@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import yaml
 from click.testing import CliRunner
 from tbparse import SummaryReader
 from tensorboard.compat.proto.event_pb2 import Event
@@ -22,6 +23,7 @@ from torch.utils.tensorboard import SummaryWriter
 import tfevents_py as t
 from benchmarks import logs
 from benchmarks.timing import best, duration, rust_loader
+from tfevents_py.board import Board
 from tfevents_py.cli import main
 
 
@@ -66,6 +68,16 @@ def restarts(path, size):
         shutil.copytree(logdir, path / "run", dirs_exist_ok=True)
 
 
+def config_files(path, size):
+    """A sweep with no hparams records: a Hydra config above each run, and the seed in its name."""
+    for trial in range(100 * size):
+        folder = path / f"setting{trial // 4}" / f"seed={trial % 4}"
+        logs.write_ours(folder / "tb", 30, ("loss", "acc"), seed=trial)
+        config = {"model": {f"layer{x}": {"width": [x, 8]} for x in range(20)}, "lr": trial // 4}
+        (folder / ".hydra").mkdir()
+        (folder / ".hydra/config.yaml").write_text(yaml.dump(config))
+
+
 def corpus(path, size):
     for copy in range(size):
         shutil.copytree(
@@ -76,6 +88,11 @@ def corpus(path, size):
 def command(*args):
     result = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
     assert "Error:" not in result.stderr, result.stderr
+
+
+def load_board(path):
+    with Board(path, arguments=["--port=0"]):
+        pass
 
 
 def writing_jobs(size):
@@ -173,6 +190,9 @@ def jobs(path, fresh):
         "read_sessions": (lambda: t.read_sessions(path), "tbparse"),
         "read_experiment": (lambda: t.read_experiment(path), None),
         "read_trials": (lambda: t.read_trials(path), "tbparse"),
+        "read_trials, at_min": (lambda: t.read_trials(path, at_min=metric), None),
+        "write_report": (lambda: t.write_report(path, f"{next(fresh)}.html"), None),
+        "Board, its first load": (lambda: load_board(path), None),
         "aggregate": (lambda: t.aggregate(path, by=()), None),
         "to_wide, add_hparams": (lambda: t.add_hparams(t.to_wide(few), path), None),
         "plot_scalars": (lambda: t.plot_scalars(few).savefig(io.BytesIO()), None),
@@ -180,6 +200,11 @@ def jobs(path, fresh):
         "follow_scalars": (lambda: next(t.follow_scalars(path)), "tbparse"),
         "tfevents ls": (lambda: command("ls", path), "tbparse"),
         "tfevents trials": (lambda: command("trials", path), "tbparse"),
+        "tfevents trials --at-min": (
+            lambda: command("trials", path, "--at-min", metric, "--top", 10),
+            None,
+        ),
+        "tfevents report": (lambda: command("report", path, "-o", f"{next(fresh)}.html"), None),
         "tfevents aggregate": (
             lambda: command("aggregate", path, "--by", "", "-o", f"{next(fresh)}.parquet"),
             None,
@@ -202,7 +227,7 @@ def jobs(path, fresh):
 def run(scratch):
     warnings.simplefilter("ignore")
     fresh = (scratch / f"output{number}" for number in itertools.count())
-    shapes = [tiny_runs, many_tags, merged_events, media, restarts]
+    shapes = [tiny_runs, many_tags, merged_events, media, restarts, config_files]
     if Path(os.environ.get("TFEVENTS_CORPUS", ""), "expected.json").exists():
         shapes.append(corpus)
     report("writing", time_writing(1, fresh), time_writing(10, fresh))
