@@ -205,6 +205,21 @@ def test_logs_that_come_back_are_shown_again():
         assert board.scalars("a", "loss") == [(step, step) for step in range(4)]
 
 
+def test_an_interrupted_refresh_loses_nothing(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    plain.write("logs/a", POINTS[:1])
+    with our_board("logs") as board:
+        plain.write("logs/b", POINTS)
+        with monkeypatch.context() as patch:
+            patch.setattr("tfevents_py.core.reading.Samples.add", interrupt)
+            with pytest.raises(KeyboardInterrupt):
+                board.refresh()
+        board.refresh()
+        assert list(map(len, board.curves().values())) == [1, 4]
+
+
 def test_a_step_of_more_than_32_bits_keeps_its_row():
     plain.write("logs/a", [plain.scalar("loss", 2**40, 1)])
     with our_board("logs") as board:

@@ -41,12 +41,8 @@ class Feed:
     ) -> None:
         self.logdirs, self._options = list(logdirs), options
         self._conditions, self._has_where, self._seeds = Conditions(where), where is not None, seeds
-        self._logs = LiveLogs(**options, report=lambda message: None)
-        # The seeds of a setting would be thinned to different steps.
-        self._samples = Samples(self._logs, 0 if seeds else size, self._conditions.may_name)
-        self._spots = Spots(self._logs)
-        self._revision: int | None = None
-        self._trace_tags: dict[int, str] = {}
+        self._size = 0 if seeds else size  # The seeds would each be thinned to different steps.
+        self._begin()
         self._read(Found([]))
 
     def load(self, found: Found) -> None:
@@ -60,8 +56,22 @@ class Feed:
         """Catch up. A logdir may be missing, since its writer will make it again."""
         self._read(find_logs(self.logdirs, missing_ok=True))
 
-    @collecting_seldom()
+    def _begin(self) -> None:
+        self._logs = LiveLogs(**self._options, report=lambda message: None)
+        self._samples = Samples(self._logs, self._size, self._conditions.may_name)
+        self._spots = Spots(self._logs)
+        self._revision: int | None = None
+        self._trace_tags: dict[int, str] = {}
+
     def _read(self, found: Found) -> None:
+        try:
+            self._catch_up(found)
+        except KeyboardInterrupt:
+            self._begin()  # What was on its way from the files is lost, so all is read anew.
+            raise
+
+    @collecting_seldom()
+    def _catch_up(self, found: Found) -> None:
         logs = self._logs
         has_news = logs.refresh(found, self._samples, self._spots)
         is_same = logs.revision == self._revision

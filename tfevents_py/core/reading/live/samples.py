@@ -3,6 +3,14 @@
 Of each track there stay an even sample, and the landmarks of each *cell* of 256 points: its first
 and last point, its lowest and highest, and its first that is no finite number. A restart may then
 take back a part of a cell, or most of a track. Only those cells are read again.
+
+Say that a job logs steps 0 to 999, and then goes on from step 600:
+
+    cell      0-255    256-511    512-767                 768-999
+    its rows  stand    stand      some stand, some don't  don't stand
+
+The third cell is *cut*. Its highest point may be among those that are gone, and so have hidden a
+spike that stands. It is read again, and becomes a track of its own, which is kept whole.
 """
 
 from collections.abc import Callable, Sequence
