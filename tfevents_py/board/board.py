@@ -10,7 +10,7 @@ from typing import ClassVar, Self
 
 from tfevents_py.core.reading import Found, HParamsFrom, Resume, Where, find_logs
 from tfevents_py.core.storage import Location
-from tfevents_py.core.storage.files import absolute
+from tfevents_py.core.storage.locations import absolute
 from tfevents_py.errors import (
     TOLD,
     DamageError,

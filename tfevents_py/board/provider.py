@@ -16,7 +16,7 @@ from tfevents_py.board.thinning import evenly
 from tfevents_py.board.upstream import provider
 from tfevents_py.board.view import Curve, View
 from tfevents_py.core.arrays import Array
-from tfevents_py.core.storage.files import is_url
+from tfevents_py.core.storage.locations import is_url
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import DamageError
 

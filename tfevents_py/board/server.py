@@ -16,7 +16,7 @@ from tfevents_py.board.projector import ProjectorLoader
 from tfevents_py.board.provider import Provider
 from tfevents_py.board.routes import with_our_routes
 from tfevents_py.board.upstream import make_app
-from tfevents_py.core.storage.files import local_path
+from tfevents_py.core.storage.locations import local_path
 from tfevents_py.errors import InputError, TfeventsError
 
 # Media stay in their files, so there is no need to leave any out.

@@ -22,10 +22,11 @@ def command(logdir: str, form: str, **query: Any) -> None:
       tfevents ls logs
     """
     from tfevents_py.cli.printing import print_table
+    from tfevents_py.core.storage.files import MARK_HINT
     from tfevents_py.tools.readers.list_tags import list_tags
 
     show_progress()
     frame = list_tags(logdir, **query)
     print_table(frame, form)
     if frame.empty:
-        say("No event files were found: those have 'tfevents' in their names.")
+        say(f"No event files were found: {MARK_HINT}.")

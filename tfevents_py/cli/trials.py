@@ -52,6 +52,7 @@ def command(
     """
     from tfevents_py.cli.printing import print_table
     from tfevents_py.core.reading import Logs
+    from tfevents_py.core.storage.files import MARK_HINT
     from tfevents_py.tools.analysis.read_trials import ranked, trial_table
 
     if descending and sort is None:
@@ -63,7 +64,7 @@ def command(
     table = trial_table(logs, metrics, stats, steps, at_min, at_max, sources=sources, masked=True)
     frame = table.for_people() if form == "table" else table.frame
     if frame.empty:
-        say("No event files were found: those have 'tfevents' in their names.")
+        say(f"No event files were found: {MARK_HINT}.")
     if sort is None and table.best:
         sort, descending = table.best, at_max is not None
     if sort is not None:

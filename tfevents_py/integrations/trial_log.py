@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfevents_py.core.kinds.hparams import changed_names, combine
-from tfevents_py.core.storage.files import Location, absolute, is_url
+from tfevents_py.core.storage.locations import Location, absolute, is_url
 from tfevents_py.errors import InputError, warn
 from tfevents_py.records.base import checked_key
 from tfevents_py.records.config import HParam, flatten

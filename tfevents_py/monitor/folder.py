@@ -25,16 +25,9 @@ class Folder:
         self.made: dict[str, Content] = {}
         self._directories: set[str] = set()
 
-    def contradicts(self, name: str, content: Content | None) -> bool:
-        """Tell whether `content` would take back something that a reader may have seen."""
-        old = self.made.get(name)
-        if isinstance(old, tuple) and isinstance(content, tuple):
-            return old != content[: len(old)]
-        return old is not None and old != content
-
     def put(self, name: str, content: Content) -> None:
         """Make a link or a file, or bring one of ours up to date. Others' files stay."""
-        if self.contradicts(name, content):
+        if name in self.made and not _extends(self.made[name], content):
             self.remove(name)
         if (old := self.made.get(name)) is not None:
             if isinstance(content, tuple) and old != content:
@@ -104,3 +97,8 @@ class Folder:
         except OSError as error:
             self.remove(name)  # A torn record would hide all that follows it.
             raise WriteError(error.errno, error.strerror, self._path(name)) from None
+
+
+def _extends(old: Content, new: Content) -> bool:
+    """Tell whether new content takes back nothing that a reader may have seen."""
+    return old == (new[: len(old)] if isinstance(old, tuple) else new)

@@ -8,7 +8,8 @@ import xxhash
 from tfevents_py.core.format import summary_frame
 from tfevents_py.core.kinds.image import summary_image
 from tfevents_py.core.kinds.pixels import MAX_PIXELS
-from tfevents_py.core.storage.files import FILE_PREFIX, decodable
+from tfevents_py.core.storage.files import FILE_PREFIX
+from tfevents_py.core.storage.names import decodable
 from tfevents_py.errors import InputError
 from tfevents_py.monitor.folder import Folder
 from tfevents_py.monitor.plugin_records import VERSION

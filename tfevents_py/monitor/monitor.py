@@ -8,11 +8,11 @@ from typing import Self
 
 from tfevents_py.core.reading import Found, LiveLogs
 from tfevents_py.core.storage import EventFile, Location, find_files
-from tfevents_py.core.storage.files import absolute
+from tfevents_py.core.storage.locations import absolute
 from tfevents_py.core.storage.names import UniqueNames, safe_name
 from tfevents_py.errors import InputError, LogdirNotFoundError
-from tfevents_py.monitor.listing import list_run
 from tfevents_py.monitor.plugin_records import plugin_frame
+from tfevents_py.monitor.run_files import list_run
 from tfevents_py.monitor.run_mirror import RunMirror, Scheme, Snapshot, clear_leftovers, log
 from tfevents_py.monitor.runs import Run, RunLike, default_name, local_directory, session_name
 from tfevents_py.monitor.scheme import hparams_of, metric_names, metrics_of, misfits

@@ -10,7 +10,6 @@ from tfevents_py.core.format import summary_frame
 from tfevents_py.core.reading import Values
 from tfevents_py.monitor.folder import Content, Folder
 from tfevents_py.monitor.images import Images
-from tfevents_py.monitor.listing import Listing
 from tfevents_py.monitor.plugin_records import (
     HPARAMS_FILE,
     KEEP_READING,
@@ -18,6 +17,7 @@ from tfevents_py.monitor.plugin_records import (
     VERSION,
     plugin_frame,
 )
+from tfevents_py.monitor.run_files import RunFiles
 from tfevents_py.monitor.runs import MICROSECONDS, RunLike
 from tfevents_py.monitor.scheme import TIME, Metric, repeats_a_tag
 from tfevents_py.records import SessionEndInfo, SessionStartInfo, SummaryValue
@@ -39,7 +39,7 @@ class Snapshot:
     name: str
     session: str
     hparams: Values
-    listing: Listing
+    listing: RunFiles
     tags: dict[str, set[str]] = attrs.Factory(dict)
     metrics: set[Metric] = attrs.Factory(set)
 

@@ -12,7 +12,7 @@ import attrs
 
 from tfevents_py.core.reading import Conditions, LiveLogs, Verdict, Where, find_logs
 from tfevents_py.core.storage import Location
-from tfevents_py.core.storage.files import absolute, is_url, location_text
+from tfevents_py.core.storage.locations import absolute, is_url, location_text
 from tfevents_py.errors import InputError
 from tfevents_py.records.base import Record, field, number, record, text
 from tfevents_py.records.config import HParam, HParams, flatten

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from pandas.io.common import get_handle
 
-from tfevents_py.core.storage.files import Location, is_url, location_text
+from tfevents_py.core.storage.locations import Location, is_url, location_text
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import is_data_file
 from tfevents_py.errors import InputError, MissingExtraError, WriteError, warn

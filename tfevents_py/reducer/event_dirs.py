@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tfevents_py.core.logdir.handle import Logdir
-from tfevents_py.core.storage.files import Location, location_text
+from tfevents_py.core.storage.locations import Location, location_text
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import contents, holds_only_logs
 from tfevents_py.core.writing.writer import writer_for

@@ -12,7 +12,7 @@ import pandas as pd
 from tfevents_py.core.storage import Location
 from tfevents_py.errors import InputError, LogdirNotFoundError, warn
 from tfevents_py.reducer.progress import progress
-from tfevents_py.reducer.read_runs import Curve, read_runs, run_name
+from tfevents_py.reducer.read_runs import Curve, input_name, read_runs
 from tfevents_py.reducer.reducing import skipping_nan
 from tfevents_py.tools.analysis.reduction import OPS, into_cells
 from tfevents_py.tools.export.spelling import printable
@@ -79,7 +79,7 @@ def load_tb_events(
     if not curves:
         raise LogdirNotFoundError(
             f"Got {len(runs)} input directories but no TensorBoard event files found with scalars "
-            f"directly in them, such as {run_name(directories[0])!r}. Name each run's own "
+            f"directly in them, such as {input_name(directories[0])!r}. Name each run's own "
             "directory, as in logs/*."
         )
     if min_runs_per_step is not None and (
@@ -104,7 +104,7 @@ def _check_tags(
     tags: list[str], directories: Sequence[Location], runs: Sequence[dict[str, Curve]]
 ) -> None:
     report = "".join(
-        f"- {printable(run_name(directory))} missing tags: "
+        f"- {printable(input_name(directory))} missing tags: "
         f"{', '.join(printable(tag) for tag in tags if tag not in run)}\n"
         for directory, run in zip(directories, runs, strict=True)
         if len(run) < len(tags)

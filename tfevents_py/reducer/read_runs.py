@@ -10,7 +10,7 @@ import attrs
 from tfevents_py.core.arrays import Array
 from tfevents_py.core.reading import Scalars, Verdict, gather, report_damage
 from tfevents_py.core.storage import EventFile, Location, list_files
-from tfevents_py.core.storage.files import is_url, location_text
+from tfevents_py.core.storage.locations import is_url, location_text
 from tfevents_py.core.storage.urls import redact
 
 
@@ -22,7 +22,7 @@ class Curve(NamedTuple):
     values: Array
 
 
-def run_name(directory: Location) -> str:
+def input_name(directory: Location) -> str:
     """Return what messages call an input."""
     text = location_text(directory, "input_dirs")
     return redact(text) if is_url(text) else text
@@ -30,14 +30,14 @@ def run_name(directory: Location) -> str:
 
 def run_files(directory: Location) -> list[EventFile]:
     """List the event files directly in a directory, by name. A file is no run, and has none."""
-    if os.path.isfile(run_name(directory)):
+    if os.path.isfile(input_name(directory)):
         return []
     return [x for x in list_files(directory, skip=lambda path: True).events if x.run == "."]
 
 
 def read_runs(directories: Iterable[Location]) -> list[dict[str, Curve]]:
     """Return every scalar point of each run, with its tags in the order first seen."""
-    listed = [(run_name(directory), run_files(directory)) for directory in directories]
+    listed = [(input_name(directory), run_files(directory)) for directory in directories]
     runs: list[dict[str, Curve]] = [{} for _ in listed]
     # The files of one pass must lie in one store.
     for _, numbers in groupby(range(len(listed)), lambda x: is_url(listed[x][0]) and listed[x][0]):

@@ -13,7 +13,7 @@ from tfevents_py.core.kinds.metadata import summary_metadata
 from tfevents_py.core.kinds.scalar import summary_scalar
 from tfevents_py.core.logdir.separate import SeparateLogdir
 from tfevents_py.core.storage import Location
-from tfevents_py.core.storage.files import absolute, is_url
+from tfevents_py.core.storage.locations import absolute, is_url
 from tfevents_py.records.base import checked_key, text
 from tfevents_py.summary_writer.array_methods import ArrayMethods
 from tfevents_py.summary_writer.casts import naming, scalar

@@ -12,7 +12,7 @@ import pandas as pd
 from tfevents_py.core.arrays import Array, narrow
 from tfevents_py.core.reading import Entries, Found, Label, Logs, PerLabel, Rows
 from tfevents_py.core.storage import EventFile
-from tfevents_py.core.storage.files import decodable
+from tfevents_py.core.storage.names import decodable
 from tfevents_py.errors import ResumeWarning, warn
 from tfevents_py.tbparse.purging import superseded
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tfevents_py.core.reading import nearest
 from tfevents_py.core.storage import Location
-from tfevents_py.core.storage.files import is_url
+from tfevents_py.core.storage.locations import is_url
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import InputError
 from tfevents_py.tbparse import helpers

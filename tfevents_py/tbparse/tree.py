@@ -9,7 +9,8 @@ from pathlib import Path
 import attrs
 
 from tfevents_py.core.storage import EventFile, Location, find_files
-from tfevents_py.core.storage.files import MARK, absolute, is_url, location_text
+from tfevents_py.core.storage.files import MARK
+from tfevents_py.core.storage.locations import absolute, is_url, location_text
 from tfevents_py.errors import LogdirNotFoundError
 from tfevents_py.tbparse.exceptions import LogPathError
 from tfevents_py.tbparse.log import Log, Test

@@ -9,7 +9,7 @@ from tfevents_py.core.format.wav import read_wav, write_wav
 from tfevents_py.core.kinds.arrays import clip_to, real_array
 from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
-from tfevents_py.core.kinds.other import holds_strings, read_tensor
+from tfevents_py.core.kinds.other import holds_strings, stored_array
 from tfevents_py.errors import DamageError, InputError, TfeventsError
 from tfevents_py.records import Audio, SummaryMetadata, SummaryValue, Tensor
 from tfevents_py.records.base import integer
@@ -95,7 +95,7 @@ def files(summary: SummaryValue) -> list[tuple[str, bytes]]:
 def read(summary: SummaryValue) -> Any:
     """Return a clip. A batch is one `Clip` with a batch axis, or a list if its clips differ."""
     if not summary.audio and not holds_strings(summary):
-        return read_tensor(summary)
+        return stored_array(summary)
     clips = [decode_clip(file, summary.tag) for file in encoded_clips(summary)]
     if summary.audio:
         return clips[0]

@@ -14,7 +14,7 @@ from tfevents_py.core.format.png import write_png
 from tfevents_py.core.kinds.arrays import real_array, stack_alike
 from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
-from tfevents_py.core.kinds.other import holds_strings, read_tensor
+from tfevents_py.core.kinds.other import holds_strings, stored_array
 from tfevents_py.core.kinds.pixels import MAX_PIXELS, check_pixels, draw_boxes, tile, to_bytes
 from tfevents_py.errors import DamageError, InputError, TfeventsError
 from tfevents_py.records import Image, SummaryMetadata, SummaryValue, Tensor
@@ -110,7 +110,7 @@ def encoded_images(summary: SummaryValue) -> tuple[bytes, ...]:
 def read(summary: SummaryValue) -> Any:
     """Return an image's pixels. A batch or an animation has one more axis, in front."""
     if not summary.image and not holds_strings(summary):
-        return read_tensor(summary)
+        return stored_array(summary)
     images = decode_images(encoded_images(summary), summary.tag)
     return images[0] if summary.image else stack_alike(images)
 

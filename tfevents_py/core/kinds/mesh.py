@@ -13,7 +13,7 @@ from tfevents_py.core.format.schema import MeshMessage
 from tfevents_py.core.kinds.arrays import array_tensor, csv_bytes, real_array
 from tfevents_py.core.kinds.group import SummaryGroup
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
-from tfevents_py.core.kinds.other import read_tensor
+from tfevents_py.core.kinds.other import stored_array
 from tfevents_py.core.kinds.pixels import to_bytes
 from tfevents_py.errors import DamageError, IncompatibleSizeError, InputError
 from tfevents_py.records import SummaryMetadata, SummaryValue
@@ -115,11 +115,11 @@ def summary_mesh(
     return Mesh(text(tag or "", "tag"), summaries, settings)
 
 
-read = read_tensor
+read = stored_array
 
 
 def files(summary: SummaryValue) -> list[tuple[str, bytes]]:
-    array = np.asarray(read_tensor(summary))
+    array = np.asarray(stored_array(summary))
     if array.dtype.kind not in "iuf" or array.ndim != 3 or array.shape[2] != 3:
         raise DamageError(f"The mesh `{summary.tag}` has the shape {array.shape}, not (b, n, 3).")
     try:

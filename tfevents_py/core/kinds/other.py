@@ -10,8 +10,8 @@ def holds_strings(summary: SummaryValue) -> bool:
     return summary.tensor is not None and summary.tensor.dtype == "string"
 
 
-def read_tensor(summary: SummaryValue) -> Any:
+def stored_array(summary: SummaryValue) -> Any:
     return tensor_array(summary.tensor) if summary.tensor else None
 
 
-read = read_tensor
+read = stored_array

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tfevents_py.core.format.schema import PrCurveMessage
 from tfevents_py.core.kinds.arrays import array_tensor, csv_bytes, real_array
 from tfevents_py.core.kinds.metadata import finish_summary, summary_metadata
-from tfevents_py.core.kinds.other import read_tensor
+from tfevents_py.core.kinds.other import stored_array
 from tfevents_py.errors import DamageError, IncompatibleSizeError, InputError
 from tfevents_py.records import SummaryMetadata, SummaryValue
 from tfevents_py.records.base import integer
@@ -80,11 +80,11 @@ def counted_curve(
     return finish_summary(own, metadata, tag, caveat, tensor=array_tensor(rows.astype(float)))
 
 
-read = read_tensor
+read = stored_array
 
 
 def files(summary: SummaryValue) -> list[tuple[str, bytes]]:
-    rows = np.asarray(read_tensor(summary))
+    rows = np.asarray(stored_array(summary))
     if rows.dtype.kind not in "iuf" or rows.ndim != 2 or len(rows) != 6:
         raise DamageError(f"The curve `{summary.tag}` has the shape {rows.shape}, not (6, n).")
     table = np.vstack([np.linspace(0, 1, rows.shape[1]), rows]).T

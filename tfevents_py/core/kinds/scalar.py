@@ -8,7 +8,7 @@ from typing import Any, overload
 
 from tfevents_py.core.format.templates import SCALAR_METADATA
 from tfevents_py.core.kinds.metadata import finish_summary
-from tfevents_py.core.kinds.other import read_tensor
+from tfevents_py.core.kinds.other import stored_array
 from tfevents_py.errors import IncompatibleTypeError
 from tfevents_py.records import SummaryMetadata, SummaryValue
 from tfevents_py.vctrs import as_items, cast_one, common_size, is_vector, only_item
@@ -56,7 +56,7 @@ def summary_scalar(
 
 
 def read(summary: SummaryValue) -> Any:
-    array = read_tensor(summary)
+    array = stored_array(summary)
     if array is None:
         return math.nan  # R writes a NaN as a scalar with no value.
     return float(array.item()) if array.size == 1 and array.dtype.kind in "biuf" else array

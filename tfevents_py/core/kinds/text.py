@@ -7,7 +7,7 @@ from tfevents_py.core.format.templates import TEXT_METADATA, text_tensor
 from tfevents_py.core.format.tensors import tensor_array
 from tfevents_py.core.kinds.extensible import extensible
 from tfevents_py.core.kinds.metadata import finish_summary
-from tfevents_py.core.kinds.other import holds_strings, read_tensor
+from tfevents_py.core.kinds.other import holds_strings, stored_array
 from tfevents_py.records import SummaryMetadata, SummaryValue, Tensor
 from tfevents_py.records.base import text
 
@@ -39,7 +39,7 @@ def read(summary: SummaryValue) -> Any:
     return (
         read_text(summary.tensor)
         if summary.tensor and holds_strings(summary)
-        else read_tensor(summary)
+        else stored_array(summary)
     )
 
 

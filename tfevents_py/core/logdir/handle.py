@@ -12,7 +12,8 @@ from tfevents_py.core.kinds.hparams import hparams_summary, session_start, summa
 from tfevents_py.core.kinds.layout import layout_summary
 from tfevents_py.core.logdir.blocks import enter_block, leave_block
 from tfevents_py.core.logdir.side_files import LocalFiles, NoFiles, SpooledFiles
-from tfevents_py.core.storage.files import MARK, Location, absolute, is_url
+from tfevents_py.core.storage.files import MARK
+from tfevents_py.core.storage.locations import Location, absolute, is_url
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.core.writing.writer import State, writer_for
 from tfevents_py.errors import LogdirNotFoundError, TfeventsError

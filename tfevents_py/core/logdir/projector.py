@@ -11,13 +11,13 @@ from google.protobuf import text_format
 
 from tfevents_py.core.format.schema import ProjectorMessage
 from tfevents_py.core.kinds import embedding
+from tfevents_py.core.storage.files import PROJECTOR_CONFIG
 from tfevents_py.records import SummaryValue
 from tfevents_py.records.base import integer
 
 if TYPE_CHECKING:
     from tfevents_py.core.logdir.handle import Logdir
 
-_LIST = "projector_config.pbtxt"
 _UNSAFE = re.compile(r"[%/\\\0-\x1f]|^\.(?=\.?$)" + r'|[<>:"|?*]|[. ]$' * (os.name == "nt"))
 _MAX_NAME = 200  # bytes; file systems allow 255
 
@@ -54,4 +54,4 @@ def _put_files(logdir: Logdir, summary: SummaryValue, step: int) -> None:
         entry.sprite.single_image_dim.extend(embedding.stored(summary).cell)
     # Entries follow one another in this format, so what other writers listed stays as it is. Their
     # last line may be an unfinished comment.
-    logdir._files.append(_LIST, b"\n" + text_format.MessageToString(added).encode())
+    logdir._files.append(PROJECTOR_CONFIG, b"\n" + text_format.MessageToString(added).encode())

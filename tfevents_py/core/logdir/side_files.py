@@ -9,8 +9,7 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
-from tfevents_py.core.storage.durable import flush_to_disk
-from tfevents_py.core.storage.files import write_errors, write_whole
+from tfevents_py.core.storage.durable import flush_to_disk, write_errors, write_whole
 from tfevents_py.errors import InputError
 
 if TYPE_CHECKING:

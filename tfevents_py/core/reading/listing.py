@@ -11,7 +11,9 @@ import attrs
 
 from tfevents_py.core.reading.sources.config_files import is_config_file
 from tfevents_py.core.storage import EventFile, Location, list_files
-from tfevents_py.core.storage.files import absolute, decodable, in_order, is_url
+from tfevents_py.core.storage.listing import in_order
+from tfevents_py.core.storage.locations import absolute, is_url
+from tfevents_py.core.storage.names import decodable
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import InputError, LogdirNotFoundError
 

@@ -16,7 +16,7 @@ from tfevents_py.core.reading.points import Points
 from tfevents_py.core.reading.scalars import Scalars
 from tfevents_py.core.reading.selection import Metrics, Patterns, StepRange, Steps
 from tfevents_py.core.reading.table_facts import remember_clocks
-from tfevents_py.core.storage.files import sorted_names
+from tfevents_py.core.storage.listing import sorted_names
 from tfevents_py.errors import ResumeWarning, warn
 
 

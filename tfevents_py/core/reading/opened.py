@@ -27,7 +27,7 @@ from tfevents_py.core.reading.stream import RunDecoder, report_damage, stream
 from tfevents_py.core.reading.surroundings import Surroundings
 from tfevents_py.core.reading.windows import Progress, Window, windows
 from tfevents_py.core.storage import EventFile, Location, find_files
-from tfevents_py.core.storage.files import sorted_names
+from tfevents_py.core.storage.listing import sorted_names
 from tfevents_py.errors import OnDamage, ResumeWarning, check_choice, warn
 from tfevents_py.records import Damage
 

@@ -13,7 +13,7 @@ from tfevents_py.core.reading.meaning.judgement import LIVE, SUPERSEDED
 from tfevents_py.core.reading.meaning.verdict import Verdict
 from tfevents_py.core.reading.points import Points
 from tfevents_py.core.reading.selection import Metrics, Steps
-from tfevents_py.core.storage.files import sorted_names
+from tfevents_py.core.storage.listing import sorted_names
 
 # Points wait in arrays of this many. Only what is used of them takes memory, they get huge pages,
 # which saves page faults, and the system has them back as soon as they are freed.

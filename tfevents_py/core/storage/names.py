@@ -25,6 +25,11 @@ def portable_name(text: str) -> str:
     return f"_{name}" if is_reserved else name
 
 
+def decodable(name: str) -> str:
+    """Spell out a name's undecodable bytes, whose surrogates a table can't hold."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 class UniqueNames:
     """Hands out each name once, even to a disk that ignores letter case."""
 

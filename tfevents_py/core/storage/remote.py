@@ -11,7 +11,8 @@ from urllib.parse import unquote
 
 import attrs
 
-from tfevents_py.core.storage.files import MARK, STAGE_PREFIX, EventFile, Listing
+from tfevents_py.core.storage.files import MARK, STAGE_PREFIX, EventFile
+from tfevents_py.core.storage.listing import Listing
 from tfevents_py.core.storage.store import Facts, Store
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import LogdirNotFoundError

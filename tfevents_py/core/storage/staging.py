@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tfevents_py.core.storage.files import STAGE_PREFIX, Location
+from tfevents_py.core.storage.files import STAGE_PREFIX
+from tfevents_py.core.storage.locations import Location
 from tfevents_py.core.storage.targets import check_targets, is_data_file
 
 

@@ -12,8 +12,8 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from tfevents_py.core.storage.files import file_url_path
 from tfevents_py.core.storage.helper import Helper, helper_for, is_exiting
+from tfevents_py.core.storage.locations import file_url_path
 from tfevents_py.core.storage.urls import redact, safe_error
 from tfevents_py.errors import InputError, MissingExtraError, StoreError, import_extra
 

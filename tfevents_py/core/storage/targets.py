@@ -1,18 +1,11 @@
 """Decide whether an output may be written."""
 
 import os
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from tfevents_py.core.storage.files import (
-    FILE_PREFIX,
-    STAGE_PREFIX,
-    Location,
-    file_identity,
-    is_url,
-    local_path,
-    location_text,
-)
+from tfevents_py.core.storage.files import FILE_PREFIX, STAGE_PREFIX, file_identity
+from tfevents_py.core.storage.locations import Location, is_url, local_path, location_text
 from tfevents_py.errors import InputError, OutputExistsError
 
 
@@ -81,6 +74,13 @@ def check_targets(
                 "was written by this program. Remove it yourself, or choose another output."
             )
     return paths
+
+
+def checked_suffix(target: Location, allowed: Collection[str]) -> str:
+    """Return an output's suffix in small letters, if it is one of those allowed."""
+    if (suffix := Path(target).suffix.lower()) not in allowed:
+        raise InputError(f"The output {str(target)!r} must end in one of {', '.join(allowed)}.")
+    return suffix
 
 
 def _check_inputs(existing: dict[Path, str], inputs: Iterable[Location]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import xxhash
 
-from tfevents_py.core.storage.files import write_whole
+from tfevents_py.core.storage.durable import write_whole
 
 _PREFIX = ".file-"
 

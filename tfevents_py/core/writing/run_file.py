@@ -15,7 +15,7 @@ from weakref import WeakSet
 
 from tfevents_py.core.format.framing import FRAMING_SIZE
 from tfevents_py.core.format.messages import version_frame
-from tfevents_py.core.storage.durable import flush_to_disk
+from tfevents_py.core.storage.durable import flush_path
 from tfevents_py.core.storage.files import BINARY, FILE_PREFIX, MARK
 from tfevents_py.errors import WriteError
 
@@ -135,7 +135,7 @@ class RunFile:
         try:
             for path in {*unsynced, self.path}:
                 with suppress(FileNotFoundError):
-                    fsync(path, _FLAGS)
+                    flush_path(path, _FLAGS)
         except OSError as error:
             self._fail(error)
             raise
@@ -231,12 +231,3 @@ def has_older_files(file: RunFile, time: float) -> bool:
 def tail_of(frames: bytes | memoryview) -> bytes:
     """Return enough of the last bytes written to know them again."""
     return bytes(frames[-FRAMING_SIZE:])
-
-
-def fsync(path: str, flags: int) -> None:
-    """Flush a file or directory to the disk."""
-    descriptor = os.open(path, flags)
-    try:
-        flush_to_disk(descriptor)
-    finally:
-        os.close(descriptor)

@@ -17,7 +17,8 @@ import xxhash
 
 from tfevents_py.core.format.framing import HEADER_SIZE, record_end
 from tfevents_py.core.storage import EventFile, find_files
-from tfevents_py.core.storage.files import FILE_PREFIX, STAGE_PREFIX, write_errors, write_whole
+from tfevents_py.core.storage.durable import write_errors, write_whole
+from tfevents_py.core.storage.files import FILE_PREFIX, STAGE_PREFIX
 from tfevents_py.core.storage.helper import is_exiting
 from tfevents_py.core.storage.store import SilentStoreError, Store, time_limit
 from tfevents_py.core.storage.urls import redact

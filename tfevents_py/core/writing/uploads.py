@@ -12,8 +12,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from tfevents_py.core.storage.files import Location, is_url, location_text
 from tfevents_py.core.storage.helper import dismiss_helpers
+from tfevents_py.core.storage.locations import Location, is_url, location_text
 from tfevents_py.core.storage.store import SilentStoreError
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.core.writing.spool import Spool, sweep

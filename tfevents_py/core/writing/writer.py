@@ -13,12 +13,12 @@ from typing import Any
 from tfevents_py.core.format.messages import event_frame, summary_frame
 from tfevents_py.core.format.templates import frame_values
 from tfevents_py.core.kinds.hparams import changed_names, combine
+from tfevents_py.core.storage.durable import flush_path
 from tfevents_py.core.writing.arguments import Arguments, cast_in_place
 from tfevents_py.core.writing.run_file import (
     EVERY_FILE,
     LOCK,
     RunFile,
-    fsync,
     has_older_files,
     tail_of,
 )
@@ -281,7 +281,7 @@ class Writer:
         # A new file is durable only once the directories that lead to it are.
         for directory in {each for run in runs for each in (run, *run.parents)}:
             with suppress(OSError):  # Windows and some file systems can't sync a directory.
-                fsync(str(directory), os.O_RDONLY)
+                flush_path(str(directory), os.O_RDONLY)
 
     def own_names(self) -> tuple[str, ...]:
         """Return the names of the files that this writer has begun."""

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tfevents_py.core.arrays import Array
+from tfevents_py.core.arrays import Array, firsts
 from tfevents_py.core.reading import Points, Trials
 from tfevents_py.tools.analysis.axes import Curve, along, smoothed
 from tfevents_py.tools.analysis.reduction import average_repeats, find_op, into_cells, reduce_cells
@@ -67,12 +67,12 @@ def _pooled(group: int, metric: str, curves: list[Curve], recipe: Recipe) -> Poo
         by_trial.setdefault(curve.place.trial, []).append(curve)
     series, repeats, nans = [], [], []
     for trial, own in by_trial.items():
-        given = [np.concatenate([y[at] for y in own]) if own[1:] else own[0][at] for at in (3, 4)]
-        x, y = average_repeats(*given)  # type: ignore[arg-type]
+        logged_x, logged_y = _end_to_end(own)
+        x, y = average_repeats(logged_x, logged_y)
         # Many steps share an epoch, and frameworks log some values twice. Neither is a surprise.
-        if len(x) < len(given[0]) and recipe.x == "step":
-            means = y[x.searchsorted(given[0])]
-            repeats += [] if np.allclose(means, given[1], 1e-12, 0, equal_nan=True) else [trial]
+        if len(x) < len(logged_x) and recipe.x == "step":
+            means = y[x.searchsorted(logged_x)]
+            repeats += [] if np.allclose(means, logged_y, 1e-12, 0, equal_nan=True) else [trial]
         if (is_nan := np.isnan(y)).any():
             nans.append((trial, x[is_nan.argmax()].item()))
         series.append((x, smoothed(y, recipe.smooth) if recipe.smooth else y))
@@ -94,6 +94,12 @@ def _pooled(group: int, metric: str, curves: list[Curve], recipe: Recipe) -> Poo
     return Pooled(group, metric, columns, repeats, nans, is_thinned)
 
 
+def _end_to_end(curves: list[Curve]) -> tuple[Array, Array]:
+    if len(curves) == 1:
+        return curves[0].x, curves[0].y  # Most trials have one, which needs no copy.
+    return np.concatenate([one.x for one in curves]), np.concatenate([one.y for one in curves])
+
+
 def _grid(series: list[Series], recipe: Recipe) -> tuple[Array, bool]:
     """Return where to interpolate, and whether that is at fewer steps than the trials have."""
     low, high = min(x[0] for x, _ in series), max(x[-1] for x, _ in series)
@@ -107,7 +113,7 @@ def _grid(series: list[Series], recipe: Recipe) -> tuple[Array, bool]:
         gaps = max(count - 1, 1)
         return np.array([low + (span * at + gaps // 2) // gaps for at in range(count)]), False
     steps = np.sort(np.concatenate([x for x, _ in series]))
-    steps = steps[np.append(True, steps[1:] != steps[:-1])]
+    steps = steps[firsts(steps)]
     most = max(_FREELY_INTERPOLATED // len(series), 2 * longest)
     if len(steps) <= most:
         return steps, False

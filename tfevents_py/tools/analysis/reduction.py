@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tfevents_py.core.arrays import Array
+from tfevents_py.core.arrays import Array, firsts
 from tfevents_py.errors import InputError
 
 # Reduces each row of a matrix, which has at least one column.
@@ -86,7 +86,7 @@ def reduce_cells(values: Array, counts: Array, ops: Iterable[Op]) -> list[Array]
     results = [(op, np.full(len(counts), np.nan)) for op in ops]
     starts, order = counts.cumsum() - counts, counts.argsort(kind="stable")
     # Cells of one size make a matrix, so the work is linear however uneven the runs are.
-    for cells in np.split(order, np.flatnonzero(np.diff(counts[order])) + 1):
+    for cells in np.split(order, firsts(counts[order])[1:]):
         if len(cells) and (size := counts[cells[0]]):
             rows = values.take(starts[cells] + np.arange(size)[:, None]).T
             with np.errstate(invalid="ignore", over="ignore"):
@@ -100,7 +100,7 @@ def into_cells(steps: Sequence[Array], values: Sequence[Array]) -> tuple[Array, 
     pooled = np.concatenate(steps)
     order = pooled.argsort(kind="stable")
     pooled = pooled[order]
-    starts = np.flatnonzero(np.append(len(pooled) > 0, pooled[1:] != pooled[:-1]))
+    starts = firsts(pooled)
     return pooled[starts], np.concatenate(values)[order], np.diff(starts, append=len(pooled))
 
 

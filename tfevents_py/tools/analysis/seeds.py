@@ -21,6 +21,7 @@ from tfevents_py.core.reading import (
     Where,
     repeated_names,
 )
+from tfevents_py.core.storage.files import MARK_HINT
 from tfevents_py.errors import InputError, OnDamage, SelectionError, check_choice, warn
 from tfevents_py.records.base import integer, several, text
 from tfevents_py.tools.analysis.axes import check_smooth, is_tag, no_such_axis, with_axis
@@ -141,7 +142,7 @@ def reduce_groups(
 ) -> tuple[list[Group], dict[Any, Any]]:
     """Group the chosen trials, and reduce them, given the number of each run's group."""
     if not logs.files:
-        raise SelectionError("`logdir` holds no event files: those have 'tfevents' in their names.")
+        raise SelectionError(f"`logdir` holds no event files: {MARK_HINT}.")
     groups: list[Group] = []
 
     def plan() -> tuple[Any, list[list[str]]]:

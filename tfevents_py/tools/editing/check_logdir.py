@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from tfevents_py.core.reading import Catalog, Label, Logs, Patterns
 from tfevents_py.core.storage import EventFile, Location
-from tfevents_py.core.storage.files import MARK, location_text
+from tfevents_py.core.storage.files import MARK, MARK_HINT
+from tfevents_py.core.storage.locations import location_text
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import InputError, warn
 from tfevents_py.records import Damage, Experiment
@@ -64,10 +65,8 @@ def check_logdir(logdir: Location, *, runs: Patterns = None) -> tuple[Damage, ..
 
 def check_not_empty(logdir: Location, files: list[EventFile]) -> None:
     if not files:
-        raise InputError(
-            f"There are no event files in {redact(location_text(logdir))!r}: those have "
-            f"{MARK!r} in their names."
-        )
+        shown = redact(location_text(logdir))
+        raise InputError(f"There are no event files in {shown!r}: {MARK_HINT}.")
 
 
 def warn_of_directories(runs: Iterable[str]) -> None:

@@ -58,10 +58,10 @@ class Copier:
         self, entries: Entries, series: Array, kept: Array, framed: memoryview
     ) -> Iterator[bytes | memoryview]:
         times = self._mended_times(entries.wall_time)
-        heirs = self._find_heirs(entries, series, kept)
+        inherited = self._moved_metadata(entries, series, kept)
         changed = ~kept | np.isnan(entries.wall_time)
         changed |= self._is_edited(entries.labels, entries.label)
-        changed[list(heirs)] = True
+        changed[list(inherited)] = True
         rows = np.flatnonzero(entries.slot == 0)  # each record's first row
         wanted = np.logical_or.reduceat(kept, rows)
         edited = np.logical_or.reduceat(changed, rows)[wanted]
@@ -72,7 +72,7 @@ class Copier:
         opens = edited | np.roll(edited, 1) | (starts != np.roll(ends, 1))
         columns = rows[opens], edited[opens], starts[opens], ends[np.roll(opens, -1)]
         for row, edit, start, end in zip(*(column.tolist() for column in columns), strict=True):
-            yield self._edit(entries, row, kept, heirs, times) if edit else framed[start:end]
+            yield self._edit(entries, row, kept, inherited, times) if edit else framed[start:end]
 
     def _mended_times(self, times: Array) -> Array:
         """Give a record whose time is NaN that of the one before."""
@@ -82,7 +82,7 @@ class Copier:
         self._last_time = known[-1]
         return known[1:]
 
-    def _find_heirs(self, entries: Entries, series: Array, kept: Array) -> dict[int, Message]:
+    def _moved_metadata(self, entries: Entries, series: Array, kept: Array) -> dict[int, Message]:
         """Return the rows that now come first in their series, with the metadata they inherit."""
         new = np.flatnonzero(~self._met[series])
         self._met[series[new]] = True
@@ -101,7 +101,7 @@ class Copier:
         return dict(zip(rows[places].tolist(), inherited, strict=True))
 
     def _edit(
-        self, entries: Entries, row: int, kept: Array, heirs: dict[int, Message], times: Array
+        self, entries: Entries, row: int, kept: Array, inherited: dict[int, Message], times: Array
     ) -> bytes:
         """Return the record that starts at a row. Protobuf keeps unknown fields."""
         event = entries.message(row)
@@ -110,7 +110,9 @@ class Copier:
         values = event.summary.value
         count = len(values)
         for slot in reversed(range(count)):
-            if not kept[row + slot] or not self._edit_value(values[slot], heirs.get(row + slot)):
+            if not kept[row + slot] or not self._edit_value(
+                values[slot], inherited.get(row + slot)
+            ):
                 del values[slot]
         return message_frame(event, "event") if values or not count else b""
 

@@ -20,11 +20,12 @@ from tfevents_py.core.reading import (
     warn_of_superseded,
 )
 from tfevents_py.core.storage import Location, list_files
-from tfevents_py.core.storage.durable import flush_to_disk
-from tfevents_py.core.storage.files import FILE_PREFIX, location_text
+from tfevents_py.core.storage.durable import flush_to_disk, write_errors
+from tfevents_py.core.storage.files import FILE_PREFIX
+from tfevents_py.core.storage.locations import location_text
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import check_targets, holds_only_logs
-from tfevents_py.errors import InputError, OnDamage, WriteError, warn
+from tfevents_py.errors import InputError, OnDamage, warn
 from tfevents_py.tools.editing.check_logdir import check_not_empty, warn_of_directories
 from tfevents_py.tools.editing.copier import Copier
 from tfevents_py.tools.editing.plan import Every, Plan
@@ -173,12 +174,8 @@ def _write_logs(logs: Logs, plan: Plan, paths: Mapping[tuple[int, str], Path]) -
 
 
 def _append(path: Path, records: bytes, *, sync: bool = False) -> None:
-    try:
-        with path.open("ab") as file:
-            file.write(records)
-            if sync:
-                file.flush()
-                flush_to_disk(file.fileno())
-    except OSError as error:
-        reason = f"Can't write the copy ({error.strerror})"
-        raise WriteError(error.errno, reason, str(path)) from error
+    with write_errors(path), path.open("ab") as file:
+        file.write(records)
+        if sync:
+            file.flush()
+            flush_to_disk(file.fileno())

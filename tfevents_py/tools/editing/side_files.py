@@ -5,15 +5,15 @@ import re
 
 from tfevents_py.core.reading import described_directory, is_config_file, lineage
 from tfevents_py.core.storage import EventFile, Location, list_files
+from tfevents_py.core.storage.files import PROJECTOR_CONFIG
 
-_PROJECTOR = "projector_config.pbtxt"
 _PROJECTOR_PATH = re.compile(
     r'^\s*(?:tensor|metadata|image|bookmarks)_path:\s*"(.+)"', re.MULTILINE
 )
 
 
 def is_side_file(name: str, _: bool) -> bool:
-    return name == _PROJECTOR or is_config_file(name)
+    return name == PROJECTOR_CONFIG or is_config_file(name)
 
 
 def side_files(source: Location, found: list[EventFile], runs: set[str]) -> list[EventFile]:
@@ -23,7 +23,7 @@ def side_files(source: Location, found: list[EventFile], runs: set[str]) -> list
     named = {
         posixpath.normpath(posixpath.join(file.run, path))
         for file in files
-        if file.name == _PROJECTOR
+        if file.name == PROJECTOR_CONFIG
         for path in _PROJECTOR_PATH.findall(file.read(0, file.size).decode(errors="replace"))
     }
     names = set(map(posixpath.basename, named))

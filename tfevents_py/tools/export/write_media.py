@@ -22,7 +22,7 @@ from tfevents_py.core.reading import (
     warn_of_superseded,
 )
 from tfevents_py.core.storage import Location
-from tfevents_py.core.storage.files import location_text
+from tfevents_py.core.storage.locations import location_text
 from tfevents_py.core.storage.names import UniqueNames, portable_name
 from tfevents_py.core.storage.staging import staged
 from tfevents_py.core.storage.targets import contents

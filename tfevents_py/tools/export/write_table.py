@@ -16,7 +16,7 @@ import pandas as pd
 from tfevents_py.core.arrays import Array
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.staging import staged
-from tfevents_py.core.storage.targets import check_targets
+from tfevents_py.core.storage.targets import check_targets, checked_suffix
 from tfevents_py.errors import InputError, import_extra
 from tfevents_py.tools.export.spelling import (
     Missing,
@@ -60,9 +60,7 @@ def table_writer(
 ) -> Callable[[pd.DataFrame, Path], None]:
     """Return the function that writes this file, or say at once why none can."""
     check_targets([path], overwrite=overwrite, inputs=inputs)
-    suffix = Path(path).suffix.lower()
-    if suffix not in WRITERS:
-        raise InputError(f"The output {str(path)!r} must end in one of {', '.join(WRITERS)}.")
+    suffix = checked_suffix(path, WRITERS)
     if suffix in _NEEDS:
         import_extra(*_NEEDS[suffix])
     return WRITERS[suffix]

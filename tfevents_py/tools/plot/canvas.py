@@ -21,7 +21,7 @@ _MAX_LEGEND = 16
 _DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (9, 4)))
 
 
-class Layout(NamedTuple):
+class PlotOptions(NamedTuple):
     """The options of the plotting functions that say where and how."""
 
     x: str
@@ -53,21 +53,21 @@ class Canvas:
         families: Mapping[str, str],
         keys: Sequence[Any],
         styles: Sequence[str],
-        layout: Layout,
+        options: PlotOptions,
     ) -> None:
-        self._layout, self._keys = layout, keys
-        self.panels = dict.fromkeys(families, layout.ax) if layout.ax else _panels(families)
+        self._options, self._keys = options, keys
+        self.panels = dict.fromkeys(families, options.ax) if options.ax else _panels(families)
         self.figure: Any = next(iter(self.panels.values())).figure
         for axes in self.panels.values():
-            axes.set_yscale("log" if layout.log else axes.get_yscale())
-            axes.set_xscale("log" if layout.log_x else axes.get_xscale())
+            axes.set_yscale("log" if options.log else axes.get_yscale())
+            axes.set_xscale("log" if options.log_x else axes.get_xscale())
         self._numeric = all(type(key) in (int, float) and abs(key) < 1e300 for key in keys)
         self.colors = self._colors()
         self.dashes = {style: _DASHES[at % len(_DASHES)] for at, style in enumerate(styles)}
 
     def finish(self, title: str, labels: Sequence[str]) -> Figure:
         """Add the labels and the legend, and return the figure."""
-        x = "time (s)" if self._layout.x == "time" else self._layout.x
+        x = "time (s)" if self._options.x == "time" else self._options.x
         has_bar = self._numeric and len(labels) > _MAX_LEGEND
         shown = [] if has_bar else without_common_ends(labels, 44)[:_MAX_LEGEND]
         lettering = Lettering([x, title, *shown, *self.panels, *self.dashes])
@@ -96,7 +96,9 @@ class Canvas:
         options: Any = {"frameon": False, "fontsize": 9, "title_fontsize": 9, "alignment": "left"}
         owner: Any
         owner, place = (
-            (self._layout.ax, "best") if self._layout.ax else (self.figure, "outside right center")
+            (self._options.ax, "best")
+            if self._options.ax
+            else (self.figure, "outside right center")
         )
         # The labels are set afterwards, since matplotlib hides those that begin with "_".
         legend = owner.legend(handles, ["-"] * len(labels), title="-", loc=place, **options)
@@ -104,7 +106,7 @@ class Canvas:
             [legend.get_title(), *legend.get_texts()], [title, *labels], strict=True
         ):
             lettering.write(text, label, 44)
-        if not self._layout.ax:
+        if not self._options.ax:
             room, (width, height) = legend.get_window_extent(), self.figure.get_size_inches()
             self.figure.set_size_inches(
                 width + room.width / 100, max(height, room.height / 100 + 0.2)

@@ -156,11 +156,11 @@ def plot_aggregate(
     return canvas.finish(f"{centre}{words} (n = {counts})", names)
 
 
-def _canvas(families: dict[str, str], keys: list[Any], styles: list[str], *layout: Any) -> Canvas:
+def _canvas(families: dict[str, str], keys: list[Any], styles: list[str], *options: Any) -> Canvas:
     import_extra("matplotlib", "plot")
-    from tfevents_py.tools.plot.canvas import Canvas, Layout
+    from tfevents_py.tools.plot.canvas import Canvas, PlotOptions
 
-    return Canvas(families, keys, styles, Layout(*layout))
+    return Canvas(families, keys, styles, PlotOptions(*options))
 
 
 def _curves(frame: pd.DataFrame, x: str, color: str) -> tuple[list[Curve], dict[Any, Any]]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.staging import staged
-from tfevents_py.core.storage.targets import check_targets
-from tfevents_py.errors import InputError, import_extra
+from tfevents_py.core.storage.targets import check_targets, checked_suffix
+from tfevents_py.errors import import_extra
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,8 +20,7 @@ SUFFIXES = (".png", ".svg", ".pdf")
 def check_figure_path(path: Location, *, overwrite: bool, inputs: Iterable[Location]) -> None:
     """Say at once if a figure can't be saved here."""
     check_targets([path], overwrite=overwrite, inputs=inputs)
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise InputError(f"The output {str(path)!r} must end in one of {', '.join(SUFFIXES)}.")
+    checked_suffix(path, SUFFIXES)
     import_extra("matplotlib", "plot")
 
 

@@ -17,7 +17,7 @@ from tfevents_py.core.reading import (
     report_damage,
 )
 from tfevents_py.core.storage import Location, find_files
-from tfevents_py.core.storage.files import absolute
+from tfevents_py.core.storage.locations import absolute
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import InputError, LogdirNotFoundError, OnDamage, StoreError
 from tfevents_py.records import Damage, Event

@@ -26,7 +26,7 @@ from tfevents_py.core.reading import (
     nearest,
 )
 from tfevents_py.core.storage import Location
-from tfevents_py.core.storage.files import absolute
+from tfevents_py.core.storage.locations import absolute
 from tfevents_py.errors import InputError, LogdirNotFoundError, OnDamage, StoreError, warn
 from tfevents_py.records.base import integer, number
 from tfevents_py.tools.readers.record_array import text_column

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from functools import partial
-from pathlib import Path
 
 from tfevents_py.core.reading import (
     HParamsFrom,
@@ -20,8 +19,8 @@ from tfevents_py.core.reading import (
 )
 from tfevents_py.core.storage import Location
 from tfevents_py.core.storage.staging import staged
-from tfevents_py.core.storage.targets import check_targets
-from tfevents_py.errors import InputError, OnDamage
+from tfevents_py.core.storage.targets import check_targets, checked_suffix
+from tfevents_py.errors import OnDamage
 from tfevents_py.tools.analysis.grouping import group_seeds
 from tfevents_py.tools.analysis.pooling import MEAN_AND_RANGE, pool
 from tfevents_py.tools.analysis.read_trials import tabulate
@@ -71,8 +70,7 @@ def write_report(
         executor=executor,
     )
     check_targets([path], overwrite=overwrite, inputs=logs.inputs)
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The output {str(path)!r} must end in .html.")
+    checked_suffix(path, (".html", ".htm"))
     groups, found = reduce_groups(logs, group_seeds, partial(partial, _reduce), tags, steps)
 
     results = {key: result for key, (result, _) in found.items() if result}

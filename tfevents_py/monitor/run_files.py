@@ -15,7 +15,7 @@ _PRIVATE, _MANIFEST = ".guild/", ".guild/manifest"
 
 
 @attrs.define
-class Listing:
+class RunFiles:
     """A run's files, by their relative paths with slashes."""
 
     events: dict[str, EventFile] = attrs.Factory(dict)
@@ -23,7 +23,7 @@ class Listing:
     others: list[str] = attrs.Factory(list)
 
 
-def list_run(root: str, foreign: Container[str], report: Callable[[str], None]) -> Listing:
+def list_run(root: str, foreign: Container[str], report: Callable[[str], None]) -> RunFiles:
     """List a run's directory, but not the `foreign` ones in it."""
     try:
         # A linked directory is often a data set, so only its logs count.
@@ -36,10 +36,10 @@ def list_run(root: str, foreign: Container[str], report: Callable[[str], None]) 
     except LogdirNotFoundError:
         if os.path.exists(root):
             report(f"Not a directory: {root!r}")
-        return Listing()
+        return RunFiles()
     files = {file.path[len(root) + 1 :].replace(os.sep, "/"): file for file in others}
     source = _source_code(files[_MANIFEST].path) if _MANIFEST in files else ()
-    return Listing(
+    return RunFiles(
         {file.path[len(root) + 1 :].replace(os.sep, "/"): file for file in events},
         {
             k: x.modified
