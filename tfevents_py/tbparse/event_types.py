@@ -18,8 +18,8 @@ from tfevents_py.records.config import HParam
 from tfevents_py.tbparse.log import Test
 
 
-class Kind(NamedTuple):
-    """An event type. `cells` turns a summary value into a cell for each of `fields + extras`.
+class EventType(NamedTuple):
+    """A table. `cells` turns a summary value into a cell for each of `fields + extras`.
 
     It is also given the event's bytes, if that holds no other value.
     """
@@ -139,14 +139,14 @@ def _hparam(x: HParam) -> HParam:
 
 
 # In the order of tbparse's `tags`.
-KINDS = {
-    "images": Kind(_is_image, _image, extras=("height", "width")),
-    "audio": Kind(_is_audio, _audio, extras=("content_type", "length_frames", "sample_rate")),
-    "histograms": Kind(
+EVENT_TYPES = {
+    "images": EventType(_is_image, _image, extras=("height", "width")),
+    "audio": EventType(_is_audio, _audio, extras=("content_type", "length_frames", "sample_rate")),
+    "histograms": EventType(
         _is_histogram, _histogram, ("counts", "limits"), ("max", "min", "num", "sum", "sum_squares")
     ),
-    "scalars": Kind(_is_scalar, _tensor),
-    "tensors": Kind(_is_other_tensor, _tensor),
-    "hparams": Kind(_is_session_start, _hparams),
-    "text": Kind(_is_text, _text),
+    "scalars": EventType(_is_scalar, _tensor),
+    "tensors": EventType(_is_other_tensor, _tensor),
+    "hparams": EventType(_is_session_start, _hparams),
+    "text": EventType(_is_text, _text),
 }

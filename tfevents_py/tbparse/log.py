@@ -90,7 +90,7 @@ class Log:
 
     def _group(self, test: Test) -> Series:
         rows = np.flatnonzero(self.rows.where(test))
-        tag_of_label, tags = ranks([label.tag or "" for label in self.rows.labels])
+        tag_of_label, tags = sorted_codes([label.tag or "" for label in self.rows.labels])
         keys = (self._places * len(tags)).take(self.rows.file.take(rows))
         keys += tag_of_label.take(self.rows.label.take(rows))
         codes, keys = pd.factorize(keys)
@@ -105,7 +105,7 @@ class Log:
         return Series(files[order], [tags[x] for x in tag[order].tolist()], bounds, rows)
 
 
-def ranks(keys: Sequence[Any]) -> tuple[Array, list[Any]]:
+def sorted_codes(keys: Sequence[Any]) -> tuple[Array, list[Any]]:
     """Return each key's place among the distinct keys, and those, sorted."""
     places = {key: place for place, key in enumerate(sorted(set(keys)))}
     return np.array([places[key] for key in keys], np.int64), list(places)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tfevents_py.core.arrays import Array, narrow, spans
 from tfevents_py.core.format import hparams_codec
-from tfevents_py.tbparse.log import ranks
+from tfevents_py.tbparse.log import sorted_codes
 from tfevents_py.tbparse.read_cells import Cells
 from tfevents_py.tools.analysis.hparam_columns import distinct_names, typed_column
 from tfevents_py.tools.readers.record_array import text_column
@@ -22,7 +22,7 @@ Places = Mapping[str, Sequence[str]]
 def long_table(cells: Cells, fields: Sequence[str], places: Places) -> pd.DataFrame:
     """Return a row for each value, by place, tag and step."""
     series, columns = cells
-    group, keys = ranks(list(zip(*places.values(), series.tags, strict=True)))
+    group, keys = sorted_codes(list(zip(*places.values(), series.tags, strict=True)))
     order, counts = group.argsort(kind="stable"), series.counts
     rows = series.rows.take(spans(series.bounds[order], counts[order]))
     group = narrow(group[order]).repeat(counts[order])
@@ -42,7 +42,7 @@ def pivoted_table(cells: Cells, fields: Sequence[str], places: Places) -> pd.Dat
     """Return a row for each place and step, and a column for each tag and field."""
     series, columns = cells
     counts = series.counts
-    place, keys = ranks(list(zip(*places.values(), strict=True)) or [()] * len(counts))
+    place, keys = sorted_codes(list(zip(*places.values(), strict=True)) or [()] * len(counts))
     code, steps = np.zeros(len(series.rows), np.int64), np.zeros(1, np.int64)
     if "step" in columns:
         code, steps = pd.factorize(columns["step"].take(series.rows), sort=True)

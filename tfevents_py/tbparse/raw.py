@@ -12,7 +12,7 @@ from tfevents_py.core.format import Message
 from tfevents_py.core.kinds.hparams import PLUGIN
 from tfevents_py.core.reading import Label
 from tfevents_py.core.storage import EventFile
-from tfevents_py.tbparse.event_types import KINDS, is_tensor
+from tfevents_py.tbparse.event_types import EVENT_TYPES, is_tensor
 from tfevents_py.tbparse.log import Log, Test
 
 
@@ -116,7 +116,7 @@ _BUILDERS: dict[str, Callable[[Message, float, int], Any]] = {
     "text": _tensor_event,
 }
 # Raw events go by how they are stored: a TensorFlow 2 scalar is a tensor and nothing else.
-_TESTS: dict[str, Test] = {name: kind.test for name, kind in KINDS.items()} | {
+_TESTS: dict[str, Test] = {name: kind.test for name, kind in EVENT_TYPES.items()} | {
     "scalars": lambda label: label.form == "simple_value",
     "tensors": is_tensor,
     "hparams": lambda label: label.plugin == PLUGIN,

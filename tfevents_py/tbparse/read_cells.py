@@ -8,7 +8,7 @@ import numpy as np
 
 from tfevents_py.core.arrays import Array
 from tfevents_py.errors import DamageError, DamageWarning, warn
-from tfevents_py.tbparse.event_types import KINDS
+from tfevents_py.tbparse.event_types import EVENT_TYPES
 from tfevents_py.tbparse.log import Log, Series
 
 
@@ -21,7 +21,7 @@ class Cells(NamedTuple):
 
 def read_cells(log: Log, event_type: str, files: range) -> Cells:
     """Return an event type's cells in some of a log's files."""
-    kind, rows = KINDS[event_type], log.rows
+    kind, rows = EVENT_TYPES[event_type], log.rows
     series = log.series(kind.test).within(files)
     if event_type == "scalars":
         return Cells(series, {"step": rows.step, "wall_time": rows.wall_time, "value": rows.value})
@@ -42,7 +42,7 @@ def read_cells(log: Log, event_type: str, files: range) -> Cells:
 
 def _decode(log: Log, event_type: str, rows: Array) -> list[Array]:
     """Return a column of objects for each field. What can't be decoded is None."""
-    kind = KINDS[event_type]
+    kind = EVENT_TYPES[event_type]
     table: list[tuple[Any, ...]] = [(None,) * len(kind.fields + kind.extras)] * len(rows)
     failures = []
     for position, value, payload in log.rows.values(rows):

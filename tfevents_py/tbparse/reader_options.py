@@ -8,14 +8,14 @@ import attrs
 
 from tfevents_py.core.reading import Label
 from tfevents_py.errors import InputError
-from tfevents_py.tbparse.event_types import KINDS
+from tfevents_py.tbparse.event_types import EVENT_TYPES
 from tfevents_py.tbparse.exceptions import UnknownNameError
 
 _EXTRAS = [
     "dir_name",
     "file_name",
     "wall_time",
-    *(x for kind in KINDS.values() for x in kind.extras),
+    *(x for kind in EVENT_TYPES.values() for x in kind.extras),
 ]
 
 
@@ -30,16 +30,16 @@ class Options:
     @classmethod
     def check(cls, pivot: bool, extra_columns: object, event_types: object) -> Options:
         extras = _names(extra_columns, "extra_columns", _EXTRAS, "Invalid columns entries")
-        types = _names(event_types, "event_types", KINDS, "Invalid event types")
-        return cls(bool(pivot), extras, types or frozenset(KINDS))
+        types = _names(event_types, "event_types", EVENT_TYPES, "Invalid event types")
+        return cls(bool(pivot), extras, types or frozenset(EVENT_TYPES))
 
     def needs_payload(self, label: Label) -> bool:
         """Tell whether a table that was asked for has to decode this label's records."""
-        return any(KINDS[name].test(label) for name in self.types - {"scalars"})
+        return any(EVENT_TYPES[name].test(label) for name in self.types - {"scalars"})
 
     def fields(self, event_type: str) -> list[str]:
         """Return a table's columns that come from its events, in order."""
-        kind = KINDS[event_type]
+        kind = EVENT_TYPES[event_type]
         optional = kind.extras if event_type == "hparams" else (*kind.extras, "wall_time")
         return [*kind.fields, *(name for name in optional if name in self.extras)]
 

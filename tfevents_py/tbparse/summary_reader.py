@@ -14,7 +14,7 @@ from tfevents_py.core.storage.locations import is_url
 from tfevents_py.core.storage.urls import redact
 from tfevents_py.errors import InputError
 from tfevents_py.tbparse import helpers
-from tfevents_py.tbparse.event_types import KINDS
+from tfevents_py.tbparse.event_types import EVENT_TYPES
 from tfevents_py.tbparse.exceptions import UnknownNameError
 from tfevents_py.tbparse.long_and_pivoted import Places, long_table, pivoted_table
 from tfevents_py.tbparse.raw import Accumulated, RawFile
@@ -147,7 +147,7 @@ class SummaryReader:
            step   tag value
         0     0  note  done
         """
-        check_event_type(event_type, KINDS)
+        check_event_type(event_type, EVENT_TYPES)
         options = self._options
         if event_type not in options.types:
             raise InputError(
@@ -172,7 +172,7 @@ class SummaryReader:
     @property
     def tags(self) -> dict[str, list[str]]:
         """The tags of each event type."""
-        return {event_type: self.get_tags(event_type) for event_type in KINDS}
+        return {event_type: self.get_tags(event_type) for event_type in EVENT_TYPES}
 
     def get_tags(self, event_type: str | None = None) -> Any:
         """List tags, in the order first seen.
@@ -189,13 +189,13 @@ class SummaryReader:
         """
         if event_type is None:
             return self.tags
-        check_event_type(event_type, KINDS)
+        check_event_type(event_type, EVENT_TYPES)
         if event_type not in self._options.types:
             return []
         if event_type == "hparams":
             series = self._cells(event_type).series
         else:
-            series = self._node.log.series(KINDS[event_type].test).within(self._node.files)
+            series = self._node.log.series(EVENT_TYPES[event_type].test).within(self._node.files)
         return list(dict.fromkeys(series.tags))
 
     @property
@@ -219,7 +219,7 @@ class SummaryReader:
         ['note']
         """
         if event_type is not None:
-            check_event_type(event_type, [*KINDS, "graph", "meta_graph", "run_metadata"])
+            check_event_type(event_type, [*EVENT_TYPES, "graph", "meta_graph", "run_metadata"])
         tags = self._raw(event_acc).tags()
         return tags if event_type is None else tags[event_type]
 
@@ -250,8 +250,8 @@ class SummaryReader:
         if event_type is None:
             if tag is not None:
                 raise InputError("tag shouldn't be set if event_type is None.")
-            return {name: raw.events(name) for name in KINDS}
-        _pick(KINDS, event_type, "event type")
+            return {name: raw.events(name) for name in EVENT_TYPES}
+        _pick(EVENT_TYPES, event_type, "event type")
         events = raw.events(event_type)
         return events if tag is None else _pick(events, tag, f"tag in `{event_type}`")
 

@@ -3,7 +3,6 @@
 `framing`, `schema`, `messages`, `tensors`, `hparams_codec` and `templates` handle one record at
 a time and load no NumPy. The modules in `bulk` handle many at once.
 Tools import only the names given here.
-
 """
 
 from tfevents_py.core.format import hparams_codec
