@@ -29,7 +29,7 @@ def tensor_to_histogram(tensor: ArrayLike) -> dict[str, Any]:
     rows = np.asarray(tensor)
     if rows.shape[1:] != (3,) or not len(rows):
         raise HistogramError(f"`tensor` must have the shape (buckets, 3), not {rows.shape}.")
-    limits, counts = np.append(rows[0, 0], rows[:, 1]), np.append(0, rows[:, 2])
+    limits, counts = np.append(rows[0, 0], rows[:, 1]), np.append([0], rows[:, 2])
     totals = {"num": counts.sum(), "sum": math.nan, "sum_squares": math.nan}
     return {"limits": limits, "counts": counts, "min": limits[0], "max": limits[-1], **totals}
 

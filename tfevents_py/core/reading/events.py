@@ -24,7 +24,8 @@ def plain_events(entries: Entries, within: slice) -> dict[int, Event]:
     """
     rows = np.arange(len(entries))[within]
     shapes = entries.shapes()[entries.record[rows]]
-    is_alone = (entries.slot[rows] == 0) & (np.append(entries.slot[1:], 0)[rows] == 0)
+    is_first = np.append(entries.slot == 0, True)  # in its event
+    is_alone = is_first[rows] & is_first[rows + 1]
     is_plain = is_alone & (shapes >= 0) & ~np.isnan(entries.value[rows])
     rows, events = rows[is_plain], dict[int, Event]()
     _, firsts, choice = np.unique(shapes[is_plain], return_index=True, return_inverse=True)
