@@ -182,7 +182,7 @@ def _any_in(groups: Array, flags: Array) -> Array:
 
 def _highest_before(values: Array, groups: Array) -> Array:
     """Return for each item the highest of those before it in its group. Groups lie together."""
-    distinct, rank = np.unique(np.append(_NONE_LEFT, values), return_inverse=True)
+    distinct, rank = np.unique(np.append([_NONE_LEFT], values), return_inverse=True)
     # Raising each group above the last lets one running maximum serve them all.
     floor = groups * len(distinct)
     highest = np.maximum.accumulate(np.append(0, floor + rank[1:]))[:-1]
