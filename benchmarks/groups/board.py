@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
+import msgspec
 import numpy as np
 
 from benchmarks import logs
@@ -42,31 +43,34 @@ def sets(scratch):
     for number in range(200):
         logs.write_long(scratch / f"many/run{number}", 5000)
     yield "10 million in 200 runs", scratch / "many", 4999, 2
-    yield "2,000 runs with hparams", logs.write_sweep(scratch / "sweep", 2000, 100), 99, None
+    sweep = logs.write_sweep(scratch / "sweep", 2000, 100, logs.TAGS[-2:])
+    yield "2,000 runs with hparams", sweep, 99, None
     pixels = np.random.default_rng(0).integers(0, 256, (256, 256, 3), "u1")
     for number in range(10):
         with Logdir(scratch / f"images/run{number}") as logdir:
             image = summary_image(pixels)
             for step in range(250):
-                logdir.log_event(step=step, shot=image, loss=step)
+                logdir.log_event(step=step, shot=image, **{logs.TAGS[-1]: step})
     yield "500 MB of images", scratch / "images", 249, None
 
 
 def load(command, path, last_step):
     """Return the seconds until every run has its last point, until all is fetched, and the MB."""
     runs = len({file.parent for file in path.rglob("*tfevents*")})
-    started = time.perf_counter()
+    tag, started = logs.TAGS[-1], time.perf_counter()
     with serving(command, path) as (get, process):
-        tags = until(lambda: len(tags := get("scalars/tags")) == runs and tags)
+        # The list of tags costs so much that asking for it again and again would slow the loading.
+        names = until(lambda: len(names := get("runs")) == runs and sorted(names))
         # Both read their runs in some order, so a few are asked for until they are whole.
-        for run in list(tags)[:: -max(runs // 10, 1)]:
-            query = "scalars/scalars?" + urlencode({"run": run, "tag": max(tags[run])})
+        for run in names[:: -max(runs // 10, 1)]:
+            query = "plugin/scalars/scalars?" + urlencode({"run": run, "tag": tag})
             until(lambda query=query: get(query)[-1][1] == last_step)
         loaded = time.perf_counter() - started
-        for tag in {tag for own in get("scalars/tags").values() for tag in own}:
-            form = urlencode([("tag", tag), *(("runs", run) for run in tags)])
-            curves = get("scalars/scalars_multirun", form.encode())
-            assert [curve[-1][1] for curve in curves.values()] == [last_step] * runs
+        for each in {each for own in get("plugin/scalars/tags").values() for each in own}:
+            # As the page's first tab asks for a chart.
+            form = urlencode({"requests": json.dumps([{"plugin": "scalars", "tag": each}])})
+            (chart,) = get("plugin/timeseries/timeSeries", form.encode())
+            assert [x[-1]["step"] for x in chart["runToSeries"].values()] == [last_step] * runs
         return loaded, time.perf_counter() - started, peak_megabytes(process.pid)
 
 
@@ -76,9 +80,9 @@ def serving(command, path):
         port = probe.getsockname()[1]
 
     def get(route, form=None):
-        url = f"http://127.0.0.1:{port}/data/plugin/{route}"
+        url = f"http://127.0.0.1:{port}/data/{route}"
         with build_opener(ProxyHandler({})).open(url, form) as response:
-            return json.load(response)
+            return msgspec.json.decode(response.read())
 
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*command, str(path), f"--port={port}"], **quiet) as process:

@@ -10,7 +10,7 @@ import pytest
 from support import plain
 from support.server import our_board
 
-from tfevents_py import Logdir, summary_metadata, summary_scalar
+from tfevents_py import Logdir, summary_histogram, summary_metadata, summary_scalar
 from tfevents_py.errors import TfeventsWarning
 
 N = 100_000
@@ -89,6 +89,28 @@ def test_thinning_keeps_the_mean(values):
 def test_tensorboards_option_sets_how_many_points(asked, count):
     points = shown(RANDOM.random(5000), arguments=["--samples_per_plugin", f"scalars={asked}"])
     assert (len(points), max(points)) == (count, 4999)
+
+
+def test_a_chart_of_many_runs_is_what_tensorboards_own_code_would_send():
+    log("logs/a", [0.1, math.nan, math.inf, -math.inf, 1e-300], first=2**60)
+    log('logs/"é"', RANDOM.random(5000))
+    with Logdir("logs/other") as logdir:
+        logdir.log_event(acc=1, weights=summary_histogram([1, 2]))
+    cards = [{"plugin": "scalars", "tag": tag} for tag in ("loss", "acc", "missing")]
+    mixed = [*cards, {"plugin": "histograms", "tag": "weights", "run": "other"}]
+    with our_board("logs", arguments=["--samples_per_plugin=scalars=300"]) as board:
+        ours = board.post("timeseries/timeSeries", requests=json.dumps(cards))
+        # With a histogram among them, all the cards are left to TensorBoard.
+        *theirs, histogram = board.post("timeseries/timeSeries", requests=json.dumps(mixed))
+        runs = ["a", '"é"']
+        together = board.post("scalars/scalars_multirun", tag="loss", runs=[*runs, "other", "no"])
+        assert together == {x: board.plugin("scalars/scalars", run=x, tag="loss") for x in runs}
+    assert ours == theirs
+    assert list(histogram["runToSeries"]) == ["other"]
+    assert len(together['"é"']) == 300
+    assert [(x["step"], x["value"]) for x in ours[0]["runToSeries"]["a"]] == list(
+        enumerate([0.1, "NaN", "Infinity", "-Infinity", 1e-300], 2**60)
+    )
 
 
 @pytest.mark.filterwarnings("ignore::tfevents_py.errors.ResumeWarning")

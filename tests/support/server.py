@@ -46,6 +46,12 @@ class Server:
     def plugin(self, path, body=None, **query):
         return json.loads(self.raw(f"data/plugin/{path}?{urlencode(query)}", body))
 
+    def post(self, path, **form):
+        """Send a plugin a form, as the page does."""
+        request = Request(f"{self.url}data/plugin/{path}", urlencode(form, doseq=True).encode())
+        with build_opener(ProxyHandler({})).open(request, timeout=30) as response:
+            return json.load(response)
+
     def scalars(self, run, tag):
         """Return the (step, value) pairs served."""
         return [tuple(point[1:]) for point in self.plugin("scalars/scalars", run=run, tag=tag)]

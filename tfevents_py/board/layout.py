@@ -1,7 +1,7 @@
 """Name the runs as the page shows them, and list each one's series under its plugin."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -57,6 +57,22 @@ class Layout:
 
     def name(self, trial: str, group: str = "") -> str:
         return "/".join([x for x in (self._prefix, trial, group) if x not in ("", ".")]) or "."
+
+    def find(
+        self,
+        plugin: str,
+        data_class: int,
+        runs: Collection[str] | None,
+        tags: Collection[str] | None,
+    ) -> Iterator[tuple[str, str, Series]]:
+        """Yield the run, tag and series of each that is asked for. None asks for all."""
+        known = self.series.get(plugin, {})
+        for run in known if runs is None else sorted(known.keys() & runs):
+            own = known[run]
+            for tag in own if tags is None else sorted(own.keys() & tags):
+                about = own[tag].about
+                if about.data_class == data_class and (about.is_listed or runs):
+                    yield run, tag, own[tag]
 
     def add(self, shown: Shown) -> None:
         """List the tracks of the chosen trials' runs."""

@@ -118,13 +118,9 @@ class Provider(provider.DataProvider):
         **_: Any,
     ) -> ByRunAndTag:
         view, wanted = self._feed.view, run_tag_filter or provider.RunTagFilter()
-        runs, found = view.layout.series.get(plugin_name, {}), dict[str, dict[str, Any]]()
-        for run in runs if wanted.runs is None else sorted(runs.keys() & wanted.runs):
-            tags = runs[run]
-            for tag in tags if wanted.tags is None else sorted(tags.keys() & wanted.tags):
-                about = tags[tag].about
-                if about.data_class == data_class and (about.is_listed or wanted.runs):
-                    found.setdefault(run, {})[tag] = answer(view, tags[tag])
+        found: ByRunAndTag = {}
+        for run, tag, series in view.layout.find(plugin_name, data_class, wanted.runs, wanted.tags):
+            found.setdefault(run, {})[tag] = answer(view, series)
         return found
 
 

@@ -14,7 +14,7 @@ from tensorboard.plugins.projector.projector_plugin import ProjectorPlugin
 from tfevents_py.board.feed import Feed
 from tfevents_py.board.projector import ProjectorLoader
 from tfevents_py.board.provider import Provider
-from tfevents_py.board.routes import with_our_routes
+from tfevents_py.board.routes import Routes
 from tfevents_py.board.upstream import make_app
 from tfevents_py.core.storage.locations import local_path
 from tfevents_py.errors import InputError, TfeventsError
@@ -56,7 +56,9 @@ class Server:
         for suffix, kind in _MIME_TYPES.items():
             mimetypes.add_type(kind, suffix)
         loaders = [*self._program.plugin_loaders, ProjectorLoader(feed)]
-        app = make_app(self._program, loaders, Provider(feed), partial(with_our_routes, feed, told))
+        app = make_app(
+            self._program, loaders, Provider(feed), partial(Routes, feed, self.size, told)
+        )
         try:
             self._server = self._program.server_class(app, self._program.flags)
         except program.TensorBoardServerException as error:

@@ -5,10 +5,11 @@ from typing import Any
 
 from tensorboard import data_compat, dataclass_compat
 from tensorboard.backend import application
+from tensorboard.backend.http_util import Respond as respond
 from tensorboard.compat.proto import event_pb2
 from tensorboard.data import provider
 
-__all__ = ["make_app", "modern", "provider"]
+__all__ = ["make_app", "modern", "provider", "respond"]
 
 
 def make_app(program: Any, loaders: list[Any], source: Any, guard: Callable[[Any], Any]) -> Any:

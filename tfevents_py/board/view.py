@@ -23,7 +23,7 @@ class Curve(NamedTuple):
     def of(cls, rows: Array) -> "Curve":
         return cls(*(rows[name] for name in cls._fields))
 
-    def take(self, rows: Array) -> "Curve":
+    def take(self, rows: Array | slice) -> "Curve":
         return Curve(*(column[rows] for column in self))
 
 
