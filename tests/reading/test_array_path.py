@@ -1,6 +1,7 @@
 """The array path gives what plain protobuf gives, whatever is in the file."""
 
 import struct
+import threading
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from support import plain
 from support.plain import Event, Summary
 from tensorboard.util.tensor_util import make_ndarray
 
-from tfevents_py import DamageWarning, collect_events, events_logdir, read_scalars
+from tfevents_py import DamageWarning, Logdir, collect_events, events_logdir, read_scalars
 
 tags = st.sampled_from(
     ["a", "b", "loss", "lose", "é", "\x15\0\0\0\0", "x" * 116, "x" * 200 + "1", "x" * 200 + "2"]
@@ -169,3 +170,23 @@ def test_a_stale_float64_is_not_trusted(tmp):
     plain.write(tmp, [record(0.1, 0.1), record(2.0, 0.1)])
     assert read_scalars(tmp)["value"].tolist() == [0.1, 2.0]
     assert [summary.value for summary in collect_events(tmp)["summary"]] == [0.1, 2.0]
+
+
+@pytest.mark.parametrize("refusals", [0, 1])
+def test_a_large_log_reads_alike_with_a_second_thread_or_without(tmp, monkeypatch, refusals):
+    with Logdir("logs") as logdir:
+        for first in range(0, 300_000, 100_000):
+            logdir.log_series(range(first, first + 100_000), a=range(first, first + 100_000))
+            for _ in range(5):  # Windows of so few records are read without the thread.
+                logdir.log_event(note="x" * 1_000_000, step=first)
+    start, tries = threading.Thread.start, []
+
+    def start_or_refuse(thread):
+        tries.append(thread)
+        if len(tries) <= refusals:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", start_or_refuse)
+    assert read_scalars("logs")["value"].tolist() == list(range(300_000))
+    assert len(tries) == 1

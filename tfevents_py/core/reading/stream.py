@@ -4,7 +4,7 @@ import concurrent.futures
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from contextvars import ContextVar
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from tfevents_py.core.storage.files import read_ahead, read_ranges
 from tfevents_py.errors import DamageError, DamageWarning, OnDamage, check_choice, warn
 from tfevents_py.records import Damage
 
-W = TypeVar("W")
+_Prepared = tuple[Frames, Frames, Stamps]  # a window's records, those to decode, and their stamps
+_WORTH_A_THREAD = 2000  # records in a window; fewer leave NumPy too little to do meanwhile
 
 # Given a total of bytes, makes a progress bar: a context manager with `update(count)`.
 PROGRESS: ContextVar[Callable[[int], AbstractContextManager[Any]]] = ContextVar(
@@ -42,11 +43,11 @@ def stream(
     read_ahead(files, offsets)
     total = sum(file.size for file in files) - sum(offsets)
 
-    def prepare(frames: Frames) -> tuple[Frames, Frames, Stamps]:
+    def prepare(frames: Frames) -> _Prepared:
         chosen = frames.holding(needles) if needles else frames
         return frames, chosen, read_stamps(chosen)
 
-    windows: Iterator[tuple[Frames, Frames, Stamps]] = map(prepare, scan(files, cursors))
+    windows: Iterator[_Prepared] = map(prepare, scan(files, cursors))
     # With small files the threads would only wait for each other.
     if not needles and total > (2 + len(files) / 8) * WINDOW:
         windows = _ahead(windows)
@@ -60,18 +61,22 @@ def stream(
                 bar.update(sum(piece.stop - piece.start for piece in frames.pieces))
 
 
-def _ahead(windows: Iterator[W]) -> Iterator[W]:
+def _ahead(windows: Iterator[_Prepared]) -> Iterator[_Prepared]:
     """Make the next window in a thread, since that mostly runs without the GIL."""
     window = next(windows, None)
     with ExitStack() as stack:
         pool = None
         while window is not None:
+            if len(window[0].begin) < _WORTH_A_THREAD:
+                yield window
+                window = next(windows, None)
+                continue
             try:
                 pool = pool or stack.enter_context(
                     concurrent.futures.ThreadPoolExecutor(1, "tfevents reading")
                 )
                 future = pool.submit(next, windows, None)
-            except RuntimeError:  # Python has begun to exit, and refuses thread pools.
+            except RuntimeError:  # Python has begun to exit, or the system has no thread to spare.
                 yield window
                 yield from windows
                 return

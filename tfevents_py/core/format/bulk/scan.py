@@ -42,6 +42,7 @@ PADDING = 1 << 14  # lets a fixed-width read start at any record
 _SHORT = 256
 # The last eight bytes of each short record's header.
 _SHORT_HEADERS = np.frombuffer(b"".join(header(length)[4:] for length in range(_SHORT)), "<u8")
+_FEW_SHORT = 4  # Every file begins with a short record, whatever follows.
 _MAX_HOPS, _WORTH_A_HOP = 32, 4096
 # Four bytes that take the CRC register from 0 to its starting value.
 _RESTART = 0x641F6454
@@ -204,10 +205,11 @@ def _intact_records(buffer: bytearray, pieces: list[Piece]) -> tuple[Array, Arra
 def _follow_headers(buffer: bytearray, size: int) -> tuple[Array, int]:
     """Return the starts of the whole records that follow one another from 0, and where they end."""
     found: list[Array | list[int]] = [np.empty(0, np.int64)]
-    position, hops, chains = 0, 0, None
+    position, hops, shorts, chains = 0, 0, 0, None
     while (end := record_end(buffer, position, size)) and end <= size:
         # Search in the cheapest way that pays: a few long records are quicker to hop over.
-        if chains is None and end - position < _SHORT + FRAMING_SIZE:
+        shorts += end - position < _SHORT + FRAMING_SIZE
+        if chains is None and shorts > _FEW_SHORT:
             chains = Chains(*_short_records(buffer, position, size))
         if hops == _MAX_HOPS and position < hops * _WORTH_A_HOP:
             chains, hops = Chains(*_medium_records(buffer, position, size)), hops + 1
