@@ -35,6 +35,10 @@ def run(scratch):
         limit(f"  peak memory (TensorBoard: {stock[2]:.0f} MB)", ours[2], "MB")
     long = logs.write_long(scratch / "long", 1_000_000)
     limit("10 million points in one run, peak memory", load(OURS, long, 999_999)[2], "MB", 250)
+    with Logdir(long) as logdir:
+        logdir.resume(990_000)
+        logdir.log_series(range(990_000, 1_000_001), **dict.fromkeys(logs.TAGS, 0.5))
+    limit("  the same after a restart", load(OURS, long, 1_000_000)[2], "MB")
     refresh(scratch / "resumed")
 
 

@@ -1,9 +1,13 @@
-"""time per call of `SummaryWriter`, `close` included, against torch's with TensorFlow absent"""
+"""time per call of `SummaryWriter`, `close` included, against torch's with TensorFlow absent
+
+`add_video` is left out, since torch's needs moviepy, and the graphs, which torch traces for both.
+"""
 # ruff: noqa: E402
 
 import itertools
 import os
 import sys
+from functools import partial
 
 sys.modules["tensorflow"] = None  # With it, torch's writer is slower still.
 # On a busy machine, the threads of its one dot product would make torch's histograms look slow.
@@ -12,10 +16,11 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 import torch
 from matplotlib.cbook import get_sample_data
+from matplotlib.figure import Figure
 from PIL import Image
 from torch.utils.tensorboard import SummaryWriter as TorchWriter
 
-from benchmarks.timing import best, compare, limit
+from benchmarks.timing import best, compare
 from tfevents_py import SummaryWriter
 
 ROUNDS = 5
@@ -46,57 +51,80 @@ def run(scratch):
     loss = torch.tensor(0.1, requires_grad=True) * 2
     race("add_scalar, a float", 10_000, 10, lambda w, i: w.add_scalar("x", 0.1, i))
     race("add_scalar, a tensor", 10_000, 5, lambda w, i: w.add_scalar("x", loss, i))
-    for size, count in ((1000, 300), (100_000, 50), (1_000_000, 10)):
-        weights = torch.randn(size)
-        what = f"add_histogram, {size:,} float32"
-        race(what, count, 3, lambda w, i, x=weights: w.add_histogram("x", x, i))
+    for name, call in sized_calls().items():
+        for size in (1, 10, 100):
+            what, count, arguments = call(size)
+            race(f"{name}, {what}", count, 2, partial(_log, name, arguments))
 
+
+def _log(name, arguments, writer, step):
+    getattr(writer, name)(**arguments)
+
+
+def sized_calls():
+    """For each method, give a size: what is logged, how many times, and the arguments."""
     photo = torch.tensor(np.array(Image.open(get_sample_data("grace_hopper.jpg"))))[:512, :512]
-    crops = (photo / 255).reshape(8, 64, 8, 64, 3).permute(0, 2, 4, 1, 3).reshape(64, 3, 64, 64)
-    for what, batch in (("photographs", crops), ("of noise", torch.rand(64, 3, 64, 64))):
-        race(f"add_images, 64 {what}, 64x64", 5, 2, lambda w, i, x=batch: w.add_images("x", x, i))
+    crops = (photo / 255).reshape(16, 32, 16, 32, 3).permute(0, 2, 4, 1, 3).reshape(-1, 3, 32, 32)
+    rand, tagged = torch.rand, partial(dict, tag="x")
 
-    for size, count in ((1000, 200), (100_000, 20)):
-        pair = torch.rand(size) > 0.5, torch.rand(size)
-        what = f"add_pr_curve, {size:,} examples"
-        race(what, count, 2, lambda w, i, x=pair: w.add_pr_curve("x", *x, i))
+    def strip(n):
+        return torch.cat(list(crops[:n]), dim=1)
 
-    vectors, words = torch.randn(10_000, 128), [f"word {number}" for number in range(10_000)]
-    race("add_embedding, 10,000 by 128", 1, 3, lambda w, i: w.add_embedding(vectors, words))
+    def figure(n):
+        (drawn := Figure()).subplots().plot(rand(100 * n))
+        return drawn
 
-    for size, count in ((5, 50), (1000, 5)):
-        config = {f"setting{n}": [0.1, "adam", True][n % 3] for n in range(size)}
-        what = f"add_hparams, {size:,} settings"
-        race(what, count, 2, lambda w, i, x=config: w.add_hparams(x, {"loss": 0.1}))
+    def named(n, x):
+        return {f"name{number}": x for number in range(n)}
 
-    train, steps = _trainer(), 1000
+    def raw_histogram(n):
+        totals = dict.fromkeys(("min", "max", "num", "sum", "sum_squares"), 1.0)
+        edges = list(map(float, range(10 * n)))
+        return tagged(**totals, bucket_limits=edges, bucket_counts=edges)
 
-    def logged(writer, step):
-        for tag, x in train().items():
-            writer.add_scalar(tag, x, step)
+    def raw_curve(n):
+        kinds = (f"{x}_{y}_counts" for x in ("true", "false") for y in ("positive", "negative"))
+        return tagged(**dict.fromkeys((*kinds, "precision", "recall"), rand(n)), num_thresholds=n)
 
-    bare, *both = in_turns(
-        lambda: [train() for _ in range(steps)],
-        *(repeated(x, steps, logged) for x in (SummaryWriter, TorchWriter)),
-    )
-    limit("a step of a 784-128-10 network, on a batch of 64", bare / steps * 1e6, "µs")
-    for name, total in zip(("ours", "torch's"), both, strict=True):
-        limit(f"logging's share with 5 scalars a step, {name}", 100 * (1 - bare / total), "%")
-
-
-def _trainer():
-    layers = torch.nn.Linear(784, 128), torch.nn.ReLU(), torch.nn.Linear(128, 10)
-    model = torch.nn.Sequential(*layers)
-    optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
-    inputs, classes = torch.randn(64, 784), torch.randint(10, (64,))
-
-    def train():
-        optimizer.zero_grad()
-        logits = model(inputs)
-        loss = torch.nn.functional.cross_entropy(logits, classes)
-        loss.backward()
-        optimizer.step()
-        accuracy = (logits.argmax(1) == classes).float().mean()
-        return {"loss": loss.detach(), "accuracy": accuracy, "lr": 1e-4, "epoch": 3, "scale": 0.5}
-
-    return train
+    return {
+        "add_scalars": lambda n: (
+            f"{n} at once",
+            100,
+            {"main_tag": "x", "tag_scalar_dict": named(n, 0.1)},
+        ),
+        "add_text": lambda n: (f"{100 * n:,} letters", 500, tagged(text_string="text " * 20 * n)),
+        "add_histogram": lambda n: (
+            f"{10_000 * n:,} float32",
+            10,
+            tagged(values=torch.randn(10_000 * n)),
+        ),
+        "add_histogram_raw": lambda n: (f"{10 * n:,} buckets", 100, raw_histogram(n)),
+        "add_image": lambda n: (f"{32 * n:,} by 32", 10, tagged(img_tensor=strip(n))),
+        "add_images": lambda n: (f"{n} of 32 by 32", 10, tagged(img_tensor=crops[:n])),
+        "add_image_with_boxes": lambda n: (
+            f"{n} in a picture",
+            10,
+            tagged(img_tensor=strip(n), box_tensor=(rand(n, 4) * 32).sort().values),
+        ),
+        "add_figure": lambda n: (f"{100 * n:,} points", 2, tagged(figure=figure(n), close=False)),
+        "add_audio": lambda n: (f"{4410 * n:,} samples", 3, tagged(snd_tensor=rand(4410 * n))),
+        "add_tensor": lambda n: (f"{1000 * n:,} float32", 20, tagged(tensor=rand(1000 * n))),
+        "add_pr_curve": lambda n: (
+            f"{1000 * n:,} examples",
+            20,
+            tagged(labels=rand(1000 * n) > 0.5, predictions=rand(1000 * n)),
+        ),
+        "add_pr_curve_raw": lambda n: (f"{n + 1} thresholds", 100, raw_curve(n + 1)),
+        "add_mesh": lambda n: (f"{1000 * n:,} points", 5, tagged(vertices=rand(1, 1000 * n, 3))),
+        "add_embedding": lambda n: (f"{100 * n:,} by 128", 1, {"mat": rand(100 * n, 128)}),
+        "add_hparams": lambda n: (
+            f"{10 * n:,} settings",
+            10,
+            {"hparam_dict": named(10 * n, 0.1), "metric_dict": {"loss": 0.1}},
+        ),
+        "add_custom_scalars": lambda n: (
+            f"{n} in a layout",
+            100,
+            {"layout": {"x": named(n, ["Multiline", ["a", "b"]])}},
+        ),
+    }
