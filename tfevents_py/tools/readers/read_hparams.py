@@ -1,7 +1,15 @@
 """A logdir's hparams, sessions and experiment."""
 
 from tfevents_py.core.kinds.hparams import TAGS
-from tfevents_py.core.reading import HParamsFrom, Logdirs, Logs, Patterns, Values, gather
+from tfevents_py.core.reading import (
+    HParamsFrom,
+    Logdirs,
+    Logs,
+    Patterns,
+    Values,
+    collecting_seldom,
+    gather,
+)
 from tfevents_py.core.storage import Location
 from tfevents_py.errors import OnDamage
 from tfevents_py.records import Experiment, SessionStartInfo
@@ -59,6 +67,7 @@ def read_sessions(
     return {run: sessions.start(run) for run in sessions.starts}
 
 
+@collecting_seldom()
 def read_experiment(
     logdir: Logdirs,
     *,
