@@ -3,6 +3,7 @@
 import shutil
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -12,10 +13,12 @@ from support import plain
 from support.stores import azure_container, gcs_bucket, s3_bucket, web_server
 
 from tfevents_py import (
+    Event,
     Logdir,
     LogdirNotFoundError,
     ResumeWarning,
     StoreError,
+    SummaryValue,
     TfeventsWarning,
     collect_events,
     events_logdir,
@@ -213,6 +216,15 @@ def test_logs_and_side_files_are_written(place):
     for name, data in files.items():
         Path("copy", name).write_bytes(data)
     assert plain.points("copy") == [("a", 0, 1), ("a", 1, 2)]
+
+
+@on(*BUCKETS)
+def test_a_record_whose_checksum_ends_as_a_line_does_is_uploaded_whole(place):
+    x = next(x for x in count(1) if log(x).endswith(b"\r"))
+    with Logdir(place.url()) as logdir:
+        logdir.log_event(Event(wall_time=2.0, summary=[SummaryValue("a", x)]))
+    (data,) = place.files().values()
+    assert data.endswith(log(x))
 
 
 @on(*BUCKETS, "file")

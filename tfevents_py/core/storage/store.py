@@ -245,4 +245,10 @@ def _put(objects: dict[str, bytes], system: Any, root: str) -> None:
     # On object stores, which are the asynchronous ones, this would make buckets.
     for folder in () if system.async_impl else set(map(posixpath.dirname, keyed)):
         system.makedirs(folder, exist_ok=True)
-    system.pipe(keyed)
+    if type(system).__module__.startswith("gcsfs"):
+        # gcsfs ends a small upload with "\n" and a boundary, so that a last "\r" may be taken for
+        # part of the line break. What is as large as a chunk, it sends as it is.
+        for key in [key for key, data in keyed.items() if data.endswith(b"\r")]:
+            system.pipe_file(key, data := keyed.pop(key), chunksize=len(data))
+    if keyed:
+        system.pipe(keyed)
