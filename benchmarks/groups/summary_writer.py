@@ -24,6 +24,7 @@ from benchmarks.timing import best, compare
 from tfevents_py import SummaryWriter
 
 ROUNDS = 5
+GOALS = {"add_histogram": 3, "add_embedding": 3}  # times faster; 2 for the others
 
 
 def run(scratch):
@@ -54,7 +55,7 @@ def run(scratch):
     for name, call in sized_calls().items():
         for size in (1, 10, 100):
             what, count, arguments = call(size)
-            race(f"{name}, {what}", count, 2, partial(_log, name, arguments))
+            race(f"{name}, {what}", count, GOALS.get(name, 2), partial(_log, name, arguments))
 
 
 def _log(name, arguments, writer, step):

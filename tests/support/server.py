@@ -39,7 +39,10 @@ class Server:
 
     def raw(self, path, body=None):
         data = None if body is None else json.dumps(body).encode()
-        request = Request(self.url + path, data, {"Content-Type": "application/json"})
+        return self._send(path, data, "application/json")
+
+    def _send(self, path, data, kind):
+        request = Request(self.url + path, data, {"Content-Type": kind})
         with build_opener(ProxyHandler({})).open(request, timeout=30) as response:
             return response.read()
 
@@ -48,9 +51,8 @@ class Server:
 
     def post(self, path, **form):
         """Send a plugin a form, as the page does."""
-        request = Request(f"{self.url}data/plugin/{path}", urlencode(form, doseq=True).encode())
-        with build_opener(ProxyHandler({})).open(request, timeout=30) as response:
-            return json.load(response)
+        data, kind = urlencode(form, doseq=True).encode(), "application/x-www-form-urlencoded"
+        return json.loads(self._send(f"data/plugin/{path}", data, kind))
 
     def scalars(self, run, tag):
         """Return the (step, value) pairs served."""

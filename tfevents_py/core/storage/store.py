@@ -248,7 +248,9 @@ def _put(objects: dict[str, bytes], system: Any, root: str) -> None:
     if type(system).__module__.startswith("gcsfs"):
         # gcsfs ends a small upload with "\n" and a boundary, so that a last "\r" may be taken for
         # part of the line break. What is as large as a chunk, it sends as it is.
-        for key in [key for key, data in keyed.items() if data.endswith(b"\r")]:
-            system.pipe_file(key, data := keyed.pop(key), chunksize=len(data))
+        for key, data in list(keyed.items()):
+            if data.endswith(b"\r"):
+                system.pipe_file(key, data, chunksize=len(data))
+                del keyed[key]
     if keyed:
         system.pipe(keyed)
